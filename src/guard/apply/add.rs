@@ -1,0 +1,92 @@
+//! `add`: a worktree that is verified, or nothing at all.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::git::gitlink::{self, Link};
+use crate::git::refs::{self, Edit};
+use crate::git::registry;
+use crate::git::repo::Repo;
+use crate::guard::check;
+use crate::guard::memory::Memory;
+use crate::guard::survey::{self, Remains};
+use crate::sys::files;
+use crate::sys::paths::{self, quote, show};
+use crate::ui::Ui;
+
+pub fn run(root: &Path, branch: Option<&str>, start: Option<&str>, ui: &Ui) -> Result<u8> {
+    let repo = Repo::discover(None).or_else(|outside| repo_around(root)?.ok_or(outside))?;
+    let is_listed = registry::list(&repo.common_dir)?.iter().any(|listed| listed.root.as_deref() == Some(root));
+    if is_listed || root.is_file() || !files::list(root)?.is_empty() {
+        let what = if is_listed { "is a registered worktree already" } else { "exists and is not empty" };
+        return Err(Error::new(format!("{} {what}", show(root)))
+            .hint(format!("choose another path, or see `git wt-guard check --linked {}`", quote(root))));
+    }
+    if !ui.flags.dry_run {
+        let outermost_new = root.ancestors().take_while(|dir| !files::exists(dir)).last();
+        let branches: HashSet<_> = refs::list(&repo)?.into_iter().map(|(name, _)| name).collect();
+        if let Err(error) = create(&repo, root, branch, start) {
+            // With no -b, git names the branch after the folder, or after a remote branch given as the start.
+            let folder = String::from_utf8_lossy(paths::name(root));
+            let named = branch.or(start).unwrap_or(&folder);
+            take_back(
+                &repo,
+                root,
+                outermost_new,
+                Some(named).filter(|name| !branches.contains(&refs::branch_ref(name))),
+            )?;
+            return Err(error.hint("nothing was left behind"));
+        }
+    }
+    ui.line(show(root));
+    ui.json(|| json!({"ok": true, "path": paths::text(root)}));
+    Ok(0)
+}
+
+/// For a caller who stands in no repository, or in a folder that is gone.
+fn repo_around(root: &Path) -> Result<Option<Repo>> {
+    Ok(survey::locate(root, &[root.to_owned()])?.and_then(|site| match &site.link {
+        Link::Broken(flaw) => Remains::find(&site, flaw).repo,
+        _ => None,
+    }))
+}
+
+fn create(repo: &Repo, root: &Path, branch: Option<&str>, start: Option<&str>) -> Result<()> {
+    let add = repo.sibling(&repo.git_dir, None).git().may_fetch().args(["worktree", "add", "--quiet"]);
+    add.args(branch.iter().flat_map(|branch| ["-b", branch])).arg("--").arg(root).args(start).run()?;
+    let judgement = check::judge(root, true, branch)?;
+    match gitlink::test(root) {
+        Link::Linked { admin, common_dir } if judgement.ok => {
+            Memory::of("git wt-guard add").note(root, &admin, &common_dir);
+            Ok(())
+        }
+        _ => Err(Error::new(format!("the new worktree is not sound: {}", judgement.message))),
+    }
+}
+
+/// Removes only what this run made: the folder was absent or empty, and the branch did not exist.
+fn take_back(repo: &Repo, root: &Path, outermost_new: Option<&Path>, new_branch: Option<&str>) -> Result<()> {
+    let listed = registry::list(&repo.common_dir)?.into_iter().find(|listed| listed.root.as_deref() == Some(root));
+    // Another `add` may have won the race for this path; its branch is not ours.
+    let is_ours = |admin: &Path| {
+        new_branch.is_none() || refs::head_file(admin).branch.as_deref().is_none_or(|name| Some(name) == new_branch)
+    };
+    if let Some(listed) = listed.filter(|listed| is_ours(&listed.admin)) {
+        files::list(root)?.iter().try_for_each(|entry| files::remove(entry))?;
+        files::remove(&listed.admin)?;
+    }
+    if let Some(outermost) = outermost_new {
+        root.ancestors().take_while(|dir| dir.starts_with(outermost)).for_each(|dir| drop(std::fs::remove_dir(dir)));
+    }
+    if let Some(branch) = new_branch
+        && let Ok(Some(tip)) = refs::resolve(repo, &refs::branch_ref(branch))
+        && !registry::branches_in_use(repo)?.iter().any(|(name, _)| name == branch)
+    {
+        refs::update(repo, "git wt-guard add", &[Edit::DeleteAt(refs::branch_ref(branch), tip)])?;
+        let _ = repo.git().args(["config", "--local", "--remove-section", &format!("branch.{branch}")]).run();
+    }
+    Ok(())
+}
