@@ -138,6 +138,9 @@ pub fn logged(repo: &Repo, name: Option<&str>) -> Result<BTreeSet<ObjectId>> {
     Ok(ids)
 }
 
+/// Git gives up quickly on the locks of the packed refs and the config, so our threads take turns.
+static TURN: Mutex<()> = Mutex::new(());
+
 /// One step of [`update`].
 pub enum Edit {
     Set(String, ObjectId),
@@ -150,8 +153,6 @@ pub enum Edit {
 
 /// Applies all the edits or none.
 pub fn update(repo: &Repo, why: &str, edits: &[Edit]) -> Result<()> {
-    // Git gives up quickly on the locks that ref updates share, so our threads take turns.
-    static TURN: Mutex<()> = Mutex::new(());
     if edits.is_empty() {
         return Ok(());
     }
@@ -167,6 +168,12 @@ pub fn update(repo: &Repo, why: &str, edits: &[Edit]) -> Result<()> {
     let patient = ["core.packedRefsTimeout=5000", "core.filesRefLockTimeout=2000", "reftable.lockTimeout=5000"];
     let git = repo.git().config(&patient).args(["update-ref", "--no-deref", "--create-reflog", "-m", why, "--stdin"]);
     git.input(script).run().map(drop)
+}
+
+/// Removes a deleted branch's section from the config. There may be none, and a leftover does no harm.
+pub fn forget_branch_settings(repo: &Repo, branch: &str) {
+    let _turn = TURN.lock();
+    let _ = repo.git().args(["config", "--local", "--remove-section", &format!("branch.{branch}")]).run();
 }
 
 /// Points HEAD at a branch or, with none, at the commit. No file changes.

@@ -122,6 +122,11 @@ impl Repo {
         Self { git_dir: git_dir.into(), work_tree: work_tree.map(Path::to_owned), caller_index: None, ..self.clone() }
     }
 
+    /// This worktree at another place, as while its folder is renamed.
+    pub fn with_root(&self, root: &Path) -> Self {
+        self.sibling(&self.git_dir, Some(root))
+    }
+
     /// The repository as a whole, apart from any worktree.
     pub fn common(&self) -> Self {
         self.sibling(&self.common_dir, None)

@@ -127,7 +127,7 @@ impl Status {
                 continue;
             }
             if let Some(submodule) = Repo::at(&dir)?.filter(|found| found.work_tree.is_some()) {
-                let submodule = submodule.trusted()?.with_root(&dir);
+                let submodule = submodule.with_root(&dir).trusted()?;
                 let listed = self.changes.iter().any(|change| change.path == path);
                 let moved = || Ok::<_, Error>(super::refs::head(&submodule)?.commit != Some(item.entry().id));
                 if !listed && (moved()? || !Self::read(&submodule)?.changes.is_empty()) {
@@ -147,13 +147,6 @@ impl Status {
 
     pub fn is_submodule(&self, path: &Path) -> bool {
         self.submodules.iter().any(|(submodule, _)| submodule == path)
-    }
-}
-
-impl Repo {
-    /// This worktree at another place, as while its folder is renamed.
-    pub fn with_root(&self, root: &Path) -> Self {
-        self.sibling(&self.git_dir, Some(root))
     }
 }
 

@@ -53,6 +53,8 @@ pub struct Manifest {
     pub submodules: Vec<(AnyPath, String)>,
     /// The name that the worktree's admin directory had.
     pub admin_name: Option<AnyPath>,
+    /// The folder was gone already, so only the admin directory was saved.
+    pub folder_was_missing: bool,
 }
 
 impl Manifest {
@@ -71,6 +73,7 @@ impl Manifest {
             settings: Vec::new(),
             submodules: Vec::new(),
             admin_name: None,
+            folder_was_missing: false,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Changing files so that a crash loses nothing. No function here follows a symlink at the end of a path.
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
@@ -286,4 +287,22 @@ pub fn existing_dir(path: &Path) -> Result<PathBuf> {
         Some(_) => Err(Error::new(format!("{} is not a folder", paths::show(path))).hint("name a folder")),
         None => Err(Error::new(format!("{} does not exist", paths::show(path))).hint("check the spelling")),
     }
+}
+
+/// Cuts `holes` out of `wanted`, all relative to `root`. Returns the fewest paths that cover the rest, and the holes met.
+pub fn carve(root: &Path, wanted: BTreeSet<PathBuf>, holes: &[PathBuf]) -> Result<(BTreeSet<PathBuf>, Vec<PathBuf>)> {
+    let above_holes: HashSet<&Path> = holes.iter().flat_map(|hole| hole.ancestors().skip(1)).collect();
+    let holes: HashSet<&Path> = holes.iter().map(PathBuf::as_path).collect();
+    let (mut rest, mut met) = (BTreeSet::<PathBuf>::new(), Vec::new());
+    let mut ahead: Vec<_> = wanted.into_iter().rev().collect();
+    while let Some(path) = ahead.pop() {
+        if holes.contains(path.as_path()) {
+            met.push(path);
+        } else if above_holes.contains(path.as_path()) {
+            ahead.extend(list(&root.join(&path))?.iter().map(|entry| path.join(paths::from_bytes(paths::name(entry)))));
+        } else if !path.ancestors().any(|above| rest.contains(above)) {
+            rest.insert(path.components().collect());
+        }
+    }
+    Ok((rest, met))
 }

@@ -154,20 +154,7 @@ pub fn spare(repo: &Repo, wanted: BTreeSet<PathBuf>) -> Result<(BTreeSet<PathBuf
     let others =
         worktrees.chain(Mounts::read().all_below(root)).chain([repo.common_dir.clone()]).filter(|dir| dir.exists());
     let others: Vec<_> = others.filter_map(|dir| Some(dir.strip_prefix(root).ok()?.to_owned())).collect();
-    let (mut free, mut spared) = (BTreeSet::<PathBuf>::new(), Vec::new());
-    let mut ahead: Vec<_> = wanted.into_iter().rev().collect();
-    while let Some(path) = ahead.pop() {
-        if others.contains(&path) {
-            spared.push(path);
-        } else if others.iter().any(|other| other.starts_with(&path)) {
-            ahead.extend(
-                files::list(&root.join(&path))?.iter().map(|entry| path.join(paths::from_bytes(paths::name(entry)))),
-            );
-        } else if !path.ancestors().any(|above| free.contains(above)) {
-            free.insert(path.components().collect());
-        }
-    }
-    Ok((free, spared))
+    files::carve(root, wanted, &others)
 }
 
 /// Removes a path that was saved, first saving again whatever has been written there since.

@@ -86,7 +86,7 @@ fn take_back(repo: &Repo, root: &Path, outermost_new: Option<&Path>, new_branch:
         && !registry::branches_in_use(repo)?.iter().any(|(name, _)| name == branch)
     {
         refs::update(repo, "git wt-guard add", &[Edit::DeleteAt(refs::branch_ref(branch), tip)])?;
-        let _ = repo.git().args(["config", "--local", "--remove-section", &format!("branch.{branch}")]).run();
+        refs::forget_branch_settings(repo, branch);
     }
     Ok(())
 }
