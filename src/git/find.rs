@@ -108,6 +108,8 @@ fn visit(dir: &Path, limits: &Limits, depth: usize, found: &Mutex<Found>) {
     } else if has_dot_git && !limits.enter_worktrees && depth > 0 {
         folders.retain(|name| name == ".git");
     }
+    // Submodules lie deep in a git directory, but there is little else to walk there.
+    let limits = if is_git_dir { &Limits { depth: usize::MAX, ..*limits } } else { limits };
     if depth < limits.depth {
         let below: Vec<_> = folders.iter().map(|name| dir.join(name)).collect();
         // The kernel's own trees hold no repository, and are huge.
