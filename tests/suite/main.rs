@@ -1,0 +1,3 @@
+//! Scenarios on real repositories, with real git and real child processes.
+
+mod lab;
