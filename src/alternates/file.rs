@@ -72,7 +72,7 @@ pub fn replace(file: &[u8], spans: &[Range<usize>], new: Option<&Path>) -> Vec<u
     for span in spans {
         out.extend_from_slice(&file[done..span.start]);
         out.extend(new.into_iter().flat_map(|store| [entry_for(store), b"\n".to_vec()].concat()));
-        done = (span.end + 1).min(file.len());
+        done = span.end + usize::from(file.get(span.end).is_some_and(|end| *end != 0));
     }
     [&out, &file[done..]].concat()
 }

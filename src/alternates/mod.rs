@@ -8,20 +8,21 @@ mod release;
 mod report;
 mod survey;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use args::Args;
 use plan::{Repair, State};
 use rayon::prelude::*;
 use release::Release;
-use survey::chain::{Chain, Health, Link};
+use survey::borrowers::Borrowers;
+use survey::chain::{Health, Link};
 use survey::donors::{Donors, Recovery};
 use survey::lender::Lenders;
 use survey::{Borrower, Facts, store_of};
 
 use crate::error::{Error, Result};
 use crate::git::find::{self, Found};
-use crate::sys::{paths, words};
+use crate::sys::words;
 use crate::ui::Ui;
 
 /// One borrower, from its audit to its outcome.
@@ -95,7 +96,7 @@ fn audit(borrowers: Vec<Borrower>, lenders: &Lenders, args: &Args, ui: &Ui) -> V
 /// Decides on each repair and looks for the objects that it needs. Writes nothing.
 fn prepare(cases: &mut [Case], donors: &mut Donors, args: &Args, release: Option<&Release>, ui: &Ui) {
     let _progress = ui.progress("looking for lost objects", 0);
-    let mut borrowers = Borrowers::of(cases);
+    let mut borrowers = Borrowers::of(cases.iter().map(|case| (&case.borrower, &case.facts.chain)));
     for case in cases {
         let mut look = || {
             let has_dead_entry = case.facts.chain.own().any(Link::is_dead);
@@ -124,7 +125,7 @@ fn prepare(cases: &mut [Case], donors: &mut Donors, args: &Args, release: Option
 
 fn repair_all(cases: &mut [Case], donors: &mut Donors, args: &Args, ui: &Ui) {
     let progress = ui.progress("repairing", cases.iter().filter(|case| case.repair.is_some()).count());
-    let mut borrowers = Borrowers::of(cases);
+    let mut borrowers = Borrowers::of(cases.iter().map(|case| (&case.borrower, &case.facts.chain)));
     let mut repairer = apply::Repairer::new(args);
     // The outermost borrower goes first, so that it never depends on what its lender's repair leaves out.
     // A new link is the other way round: it mends all that borrow through it.
@@ -153,42 +154,4 @@ fn repair_all(cases: &mut [Case], donors: &mut Donors, args: &Args, ui: &Ui) {
     }
     drop(progress);
     repairer.fetch_failures().iter().for_each(|failure| ui.warn(failure));
-}
-
-/// Who is known to borrow from whom.
-struct Borrowers {
-    known: Vec<(Borrower, Chain)>,
-    seen: std::collections::HashSet<PathBuf>,
-}
-
-impl Borrowers {
-    fn of(cases: &[Case]) -> Self {
-        let borrowing = cases.iter().filter(|case| case.facts.chain.borrows());
-        Self {
-            known: borrowing.map(|case| (case.borrower.clone(), case.facts.chain.clone())).collect(),
-            seen: cases.iter().map(|case| case.borrower.store.clone()).collect(),
-        }
-    }
-
-    /// Those under the roots, and those near the lender itself, that still borrow from it.
-    fn depending_on(&mut self, lender: &Borrower, donors: &mut Donors) -> Vec<Borrower> {
-        let home = lender.repo().path();
-        for place in [paths::parent(&home), paths::parent(paths::parent(&home))] {
-            if self.seen.insert(place.into()) {
-                let neighbours = Borrower::group(
-                    donors.around(place).iter().filter(|repo| !self.seen.contains(&store_of(repo))).cloned(),
-                );
-                self.seen.extend(neighbours.iter().map(|one| one.store.clone()));
-                self.known.extend(
-                    neighbours
-                        .into_iter()
-                        .filter_map(|one| Some((Chain::read(&one.store).ok()?, one)))
-                        .map(|(chain, one)| (one, chain)),
-                );
-            }
-        }
-        let still_does = |store: &Path| Chain::read(store).is_ok_and(|now| now.borrows_from(&lender.store));
-        let once_did = self.known.iter().filter(|(_, chain)| chain.borrows_from(&lender.store));
-        once_did.map(|(one, _)| one).filter(|one| still_does(&one.store)).cloned().collect()
-    }
 }

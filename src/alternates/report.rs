@@ -243,7 +243,8 @@ impl View<'_> {
         let rows = || cases.iter().flat_map(|case| case.borrower.repos.iter().map(move |repo| (case, repo.path())));
         for (case, path) in rows().filter(|(case, _)| self.is_of_interest(case)) {
             let in_tree = ui.is_terminal() && !ui.flags.quiet && case.outcome.is_none();
-            if !in_tree && !(ui.flags.quiet && case.state.is_healthy() && case.outcome.is_none()) {
+            let is_hushed = ui.flags.quiet && case.state.is_healthy() && case.outcome.is_none();
+            if !in_tree && !is_hushed {
                 let heading =
                     if ui.is_terminal() && case.outcome.is_some() { case.action(self) } else { case.state.name() };
                 let why = if ui.is_terminal() && case.outcome.is_some() {

@@ -26,15 +26,20 @@ _{function}() {{
     if [[ $cur == -* ]]; then
         COMPREPLY=("${{COMPREPLY[@]/%/ }}")
     elif [[ -z $cur && ${{COMPREPLY[0]-}} == -* ]]; then
-        mapfile -t COMPREPLY < <(printf '%s\n' "${{COMPREPLY[@]}}" | grep -v '^[-[<]')
+        COMPREPLY=($(compgen -X '-*' -W "${{COMPREPLY[*]}}"))
     fi
 }}
 "#
     )
 }
 
+/// clap's script takes a verb for the path that may stand in its place, so there the first word is made to offer both.
 pub fn zsh(command: &Command) -> String {
-    generate(Shell::Zsh, command, command.get_name())
+    let name = command.get_name();
+    let script = generate(Shell::Zsh, command, name);
+    let Some((before, after)) = script.split_once(&format!("\n\":: :_{name}_commands\"")) else { return script };
+    let without_path = before.rsplit_once('\n').map_or(before, |(rest, _)| rest);
+    format!("{without_path}\n\":: :{{_{name}_commands; _files}}\"{}", after.replace("$line[2]", "$line[1]"))
 }
 
 pub fn fish(command: &Command) -> String {
@@ -45,11 +50,17 @@ pub fn fish(command: &Command) -> String {
 pub fn fish_hookup(command: &Command) -> String {
     let name = command.get_name();
     let verb = name.trim_start_matches("git-");
-    let words = "(string escape -- (commandline -opc)[(math (contains -i -- VERB (commandline -opc)) + 1)..-1]) (commandline -ct)";
-    let words = words.replace("VERB", verb);
+    let function = format!("__{}_complete", name.replace('-', "_"));
     format!(
-        "function __{function}_complete\n    complete -C (string join ' ' -- {name} {words} '' | string sub -e -1)\nend\n\
-         complete -c git -n '__fish_seen_subcommand_from {verb}' -a '(__{function}_complete)'\n",
-        function = name.replace('-', "_")
+        r#"function {function}
+    set -l words (commandline -opc)
+    set -l verb (contains -i -- {verb} $words)
+    set -e words[1..$verb]
+    set -l typed (string escape -- $words)
+    set -l current (commandline -ct)
+    complete -C "{name} $typed $current"
+end
+complete -c git -n '__fish_seen_subcommand_from {verb}' -a '({function})'
+"#
     )
 }

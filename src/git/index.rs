@@ -154,7 +154,7 @@ pub fn check_out_absent(repo: &Repo, wanted: impl Fn(&Path) -> bool) -> Result<(
         }
     }
     if !absent.is_empty() {
-        repo.git().may_fetch().args(["checkout-index", "-z", "--stdin"]).input(nul_separated(absent)).run()?;
+        repo.git().may_fetch().args(["checkout-index", "-u", "-z", "--stdin"]).input(nul_separated(absent)).run()?;
     }
     Ok(())
 }

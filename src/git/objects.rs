@@ -61,10 +61,6 @@ impl Objects {
         self.0.has_object(id)
     }
 
-    pub fn is_commit(&self, id: ObjectId) -> bool {
-        self.0.find_header(id).is_ok_and(|header| header.kind().is_commit())
-    }
-
     /// What an object is once any tags around it are taken off; `None` if it is not here.
     pub fn peel(&self, id: ObjectId) -> Option<(gix::objs::Kind, ObjectId)> {
         match self.0.find_header(id).ok()?.kind() {
@@ -96,9 +92,18 @@ impl Objects {
         self.0.empty_tree().id
     }
 
+    /// `None` also for a path that leads through a file or a submodule.
     pub fn entry(&self, tree: ObjectId, path: &Path) -> Result<Option<Entry>> {
-        let found = self.0.find_tree(tree).and_then(|tree| tree.lookup_entry_by_path(path)).cannot("read a tree")?;
-        Ok(found.map(|entry| Entry { kind: entry.mode().kind(), id: entry.object_id() }))
+        let mut found = Entry { kind: EntryKind::Tree, id: tree };
+        for name in path {
+            if found.kind != EntryKind::Tree {
+                return Ok(None);
+            }
+            let folder = self.0.find_tree(found.id).cannot(&format!("read the tree {}", found.id))?;
+            let Some(entry) = folder.find_entry(name.as_encoded_bytes()) else { return Ok(None) };
+            found = Entry { kind: entry.mode().kind(), id: entry.object_id() };
+        }
+        Ok(Some(found))
     }
 
     /// Every file of a tree.

@@ -10,6 +10,7 @@ mod memory;
 mod survey;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub use args::Args;
 use args::{CheckArgs, Verb};
@@ -37,10 +38,20 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<u8> {
     }
 }
 
-/// Our callers often stand in a folder that is gone, whose name only their shell still knows.
+/// Where our caller stands. That is often a folder that is gone, whose name only the shell still knows.
+fn start_dir() -> Result<&'static Path> {
+    static START: OnceLock<Result<PathBuf>> = OnceLock::new();
+    let by_shell = |gone| {
+        // gix opens nothing from a directory that is gone.
+        let _ = std::env::set_current_dir("/");
+        std::env::var_os("PWD").map(PathBuf::from).filter(|dir| dir.is_absolute()).ok_or(gone)
+    };
+    START.get_or_init(|| paths::cwd().or_else(by_shell)).as_deref().map_err(Error::clone)
+}
+
 fn real(path: &Path) -> Result<PathBuf> {
-    let by_shell = || std::env::var_os("PWD").map(PathBuf::from).filter(|dir| dir.is_absolute());
-    paths::absolute(path).or_else(|gone| Ok(paths::resolve(&by_shell().ok_or(gone)?.join(path))))
+    let start = start_dir();
+    Ok(paths::resolve(&if path.is_absolute() { path.to_owned() } else { start?.join(path) }))
 }
 
 /// Where we keep what must outlive every path to its repository.

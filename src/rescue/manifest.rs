@@ -43,7 +43,7 @@ pub struct Manifest {
     pub changes: Option<Id>,
     /// What `files/` holds: files, symlinks and whole folders.
     pub files: BTreeSet<AnyPath>,
-    /// Tracked files that were not on disk.
+    /// Paths that were not on disk, and that bringing the rescue back must not leave there.
     pub absent: BTreeSet<AnyPath>,
     /// Refs as they were before we moved or deleted them.
     pub refs: BTreeMap<String, Option<Id>>,

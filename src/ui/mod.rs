@@ -46,7 +46,6 @@ pub enum Tone {
     Bad,
     Dim,
     Strong,
-    Plain,
 }
 
 #[derive(Clone)]
@@ -106,7 +105,6 @@ impl Ui {
             Tone::Bad => Style::new().red().bold(),
             Tone::Dim => Style::new().dimmed(),
             Tone::Strong => Style::new().bold(),
-            Tone::Plain => Style::new(),
         };
         text.style(style).to_string()
     }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use crate::alternates::survey::{Borrower, roots};
 use crate::error::Result;
-use crate::git::index::{self, Index};
+use crate::git::index::Index;
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, parse_id};
 use crate::sys::{files, paths};
@@ -48,9 +48,13 @@ fn heal(worktree: &Repo, root: &Path, missing: &HashSet<&ObjectId>) -> Result<()
         let unmodified = regular.extract_if(.., |(_, id)| ids.next().flatten() == Some(*id));
         hash(&["-w"], unmodified.flat_map(|(line, _)| line).collect())?;
     }
-    // The same files make the same trees. An index with conflicts makes none.
+    // The same files make the same trees, but only from an index that does not remember having made them.
     let scratch = files::temp_dir()?;
-    index::copy(worktree, &scratch.path().join("index"))?;
-    let _ = worktree.git().scratch_index(&scratch.path().join("index")).args(["write-tree", "--missing-ok"]).run();
+    let git = || worktree.git().scratch_index(&scratch.path().join("index"));
+    let entries = worktree.git().args(["ls-files", "--stage", "-z"]).run();
+    // An index with conflicts makes no tree.
+    let _ = entries
+        .and_then(|entries| git().args(["update-index", "-z", "--index-info"]).input(entries).run())
+        .and_then(|_| git().args(["write-tree", "--missing-ok"]).run());
     Ok(())
 }

@@ -18,10 +18,11 @@ use jiff::Timestamp;
 
 use super::args::Args;
 use super::plan::{Repair, State};
+use super::survey::borrowers::Borrowers;
 use super::survey::chain::{Chain, Health};
 use super::survey::donors::{Donors, Recovery};
 use super::survey::{Borrower, Check};
-use super::{Borrowers, Case, file};
+use super::{Case, file};
 use crate::error::{Error, Result};
 use crate::sys::paths::{self, show};
 use crate::sys::{files, words};

@@ -1,5 +1,6 @@
 //! The audit: reads borrowers into plain facts, and changes nothing.
 
+pub mod borrowers;
 pub mod chain;
 pub mod donors;
 pub mod lender;
@@ -166,7 +167,9 @@ impl Check {
                     && sources[holder - 1].vouches(deep)
                     && sources[holder - 1].keeps((id, kind), &near[holder - 1])
             };
-            roots::wanted(repo)?.into_iter().for_each(|edge| drop(walk.is_whole(edge, &mut vouch)));
+            for edge in roots::wanted(repo)? {
+                walk.is_whole(edge, &mut vouch);
+            }
             self.missed.append(&mut walk.missing);
         }
         if self.broken.is_empty() {

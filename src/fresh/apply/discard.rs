@@ -94,6 +94,12 @@ impl Discard {
         let objects = Objects::open(repo)?;
         let mut pins = rescue.keep_work(repo, &objects, &self.status, &self.paths)?;
         rescue.manifest.admin_name = Some(repo.key().into());
+        // What an undo puts here is to be taken away again by the undo of that, even if it is ignored.
+        for path in goal.clear.iter().filter(|path| !self.status.index.contains(path)) {
+            if files::stat_below(repo.root()?, path)?.is_none() {
+                rescue.manifest.absent.insert(path.into());
+            }
+        }
         let own_branch = self.head.branch.as_deref().map(refs::branch_ref);
         for name in goal.refs.keys().chain(&own_branch) {
             rescue.manifest.refs.insert(name.clone(), refs::resolve(repo, name)?.map(Id));

@@ -83,7 +83,7 @@ fn put_back(repo: &Repo, old: &Rescue, ui: &Ui) -> Result<Rescue> {
         branch: manifest.branch.clone(),
         commit: manifest.head().commit.ok_or_else(|| Error::new(format!("rescue {} holds no commit", old.id())))?,
         refs: manifest.refs.iter().map(|(name, id)| (name.clone(), id.map(|id| id.0))).collect(),
-        clear: manifest.files.iter().map(|path| path.0.clone()).collect(),
+        clear: manifest.files.iter().chain(&manifest.absent).map(|path| path.0.clone()).collect(),
         ignored: false,
     };
     for (branch, _) in registry::branches_in_use(repo)?.into_iter().filter(|(_, git_dir)| *git_dir != repo.git_dir) {

@@ -35,6 +35,10 @@ pub fn fill(worktree: &Repo, head: &Head, checkpoint: Option<&Rescue>) -> Result
     };
     let mut ghost_files = 0;
     files::walk(filler.root, |path, meta| {
+        // Half a file of a run that was killed.
+        if meta.is_file() && paths::name(path).starts_with(files::TEMP_PREFIX.as_bytes()) {
+            return files::remove(path).map(|()| false);
+        }
         ghost_files += usize::from(!meta.is_dir() && !path.ends_with(".git"));
         Ok(!path.ends_with(".git"))
     })?;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::merge;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::git::gitlink::{self, Flaw, Link};
 use crate::git::index::{self, Index};
 use crate::git::refs::{self, Edit, Head};
@@ -169,21 +169,22 @@ fn has_original_files(worktree: &Repo) -> Result<bool> {
 
 /// Makes a new admin directory for `root`. Git adds a worktree only in an empty folder, so it gets one for a moment.
 fn register(repo: &Repo, root: &Path, mut head: Head, notes: &mut Vec<String>) -> Result<PathBuf> {
-    // A damaged registration of this root would go on claiming the branch.
-    for listed in registry::list(&repo.common_dir)?.into_iter().filter(|listed| listed.root.as_deref() == Some(root)) {
-        notes.push(set_aside(repo, &listed.admin)?);
+    let temp = paths::parent(root).join(format!("{}restore", find::IN_TRANSIT));
+    for listed in registry::list(&repo.common_dir)? {
+        match listed.root {
+            // Both would go on claiming the branch: a damaged registration, and the empty one of a killed run.
+            Some(known) if known == root => notes.push(set_aside(repo, &listed.admin)?),
+            Some(known) if known.starts_with(&temp) => files::remove(&listed.admin)?,
+            _ => {}
+        }
     }
+    files::remove(&temp)?;
     let in_use = registry::branches_in_use(repo)?;
     if let Some(branch) = head.branch.take_if(|branch| in_use.iter().any(|(name, _)| name == branch)) {
         notes.push(format!("{branch} is checked out in another worktree, so this one is detached"));
     }
     let commit = head.commit.map(|commit| commit.to_string()).unwrap_or_default();
-    files::make_dirs(paths::parent(root))?;
-    let temp = tempfile::Builder::new()
-        .prefix(find::IN_TRANSIT)
-        .tempdir_in(paths::parent(root))
-        .at("write in", paths::parent(root))?;
-    let empty = temp.path().join(paths::from_bytes(paths::name(root)));
+    let empty = temp.join(paths::from_bytes(paths::name(root)));
     repo.git().args(["worktree", "add", "--quiet", "--no-checkout", "--detach", "--"]).arg(&empty).arg(commit).run()?;
     let Link::Linked { admin, .. } = gitlink::test(&empty) else {
         return Err(Error::new("git made no sound worktree"));
@@ -197,7 +198,7 @@ fn register(repo: &Repo, root: &Path, mut head: Head, notes: &mut Vec<String>) -
         refs::set_head(&repo.sibling(&admin, None), &head, "git wt-guard restore")?;
     }
     gitlink::point_back(&admin, root)?;
-    Ok(admin)
+    files::remove(&temp).map(|()| admin)
 }
 
 /// Makes room for the new `.git`. A well-formed gitlink holds nothing but a path, and is simply replaced.

@@ -138,7 +138,7 @@ fn put_head(worktree: &Repo, rescue: &Rescue) -> Result<Option<String>> {
         Some(tip) if tip == commit => return Ok(None),
         Some(_) => "has moved since",
         None => {
-            refs::update(worktree, "git wt-prune undo", &[Edit::Create(refs::branch_ref(&branch), commit)])?;
+            refs::update(&worktree.common(), "git wt-prune undo", &[Edit::Create(refs::branch_ref(&branch), commit)])?;
             refs::forget_branch_settings(worktree, &branch);
             for (key, value) in &rescue.manifest.settings {
                 worktree.git().args(["config", "--local", "--add", "--", key, value]).run()?;
