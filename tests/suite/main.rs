@@ -1,3 +1,10 @@
 //! Scenarios on real repositories, with real git and real child processes.
 
+mod alternates;
+mod common;
+mod formats;
+mod fresh;
+mod guard;
 mod lab;
+mod manual;
+mod prune;

@@ -1,0 +1,48 @@
+use super::PRUNE;
+use crate::lab::Lab;
+
+#[test]
+fn all_repositories_under_a_bare_environment_and_quiet_when_idle() {
+    let lab = Lab::with_repo(
+        "git worktree add -q ../a; git clone -q . nested/clone; git -C nested/clone worktree add -q $LAB/b",
+    );
+    lab.sh(".", "git clone -q --bare repo bare.git; git -C bare.git worktree add -q ../c; git clone -q repo ~/outside; git -C ~/outside worktree add -q ~/d; ln -s ~ link");
+    let cron = "env -i PATH=\"$PATH\" git wt-prune -q --idle 0 --all $LAB";
+    let run = lab.run(".", cron);
+    assert_eq!((run.exits(0).stdout.matches("Removed worktree").count(), run.stderr.as_str()), (3, ""), "{run}");
+    assert!(lab.exists("../home/d"));
+    lab.run(".", cron).is_silent();
+}
+
+#[test]
+fn one_bad_repository_does_not_end_the_run() {
+    let lab = Lab::with_merged_worktree("git init -q ../bad; echo '[broken' >> ../bad/.git/config");
+    lab.run(".", &format!("{PRUNE} --all . absent"))
+        .exits(1)
+        .says("bad/.git/config")
+        .says("absent does not exist")
+        .says("removed_worktrees=1");
+}
+
+#[test]
+fn a_repository_that_git_refuses_gets_a_clear_line() {
+    let lab = Lab::with_merged_worktree("");
+    let Some(_) = lab.as_nobody() else { return };
+    lab.run(".", &format!("{PRUNE} --all")).exits(1).says("because another user owns it").says("safe.directory");
+    assert!(lab.exists("wt"));
+}
+
+#[test]
+fn an_inherited_git_dir_touches_no_other_repository() {
+    let lab = Lab::with_merged_worktree("put work edited; git worktree add -q ../clean");
+    lab.sh(".", &format!("GIT_DIR=$LAB/repo/.git GIT_INDEX_FILE=$LAB/repo/.git/index GIT_WORK_TREE=$LAB/repo {PRUNE}"));
+    assert!(lab.exists("wt") && !lab.exists("clean"));
+}
+
+#[test]
+fn two_runs_at_once_do_not_collide() {
+    let lab = Lab::with_repo("for n in $(seq 20); do git worktree add -q ../w$n; done");
+    let run = lab.run("repo", &format!("{PRUNE} -q & {PRUNE} -q; wait $!"));
+    assert_eq!((run.exits(0).stdout.matches("Removed worktree").count(), run.stderr.as_str()), (20, ""));
+    assert_eq!(lab.sh("repo", "ls ..; git branch"), "repo\n* main");
+}
