@@ -1,0 +1,99 @@
+//! The repositories that the benchmark builds, in a temporary folder with its own HOME.
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub struct Yard(tempfile::TempDir);
+
+impl Yard {
+    pub fn new() -> Self {
+        let yard = Self(tempfile::tempdir().unwrap());
+        let config = "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
+        std::fs::write(yard.path(".gitconfig"), config).unwrap();
+        yard
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    /// Words apart by blanks, run with no shell and no output.
+    pub fn command(&self, line: &str) -> Command {
+        let ours = Path::new(env!("CARGO_BIN_EXE_git-fresh")).parent().unwrap();
+        let mut words = line.split(' ');
+        let program = words.next().unwrap();
+        let mut command = Command::new(if program.starts_with("git-") { ours.join(program) } else { program.into() });
+        let path = format!("{}:{}", ours.display(), std::env::var("PATH").unwrap());
+        command.args(words).current_dir(self.0.path()).env_clear().env("HOME", self.0.path()).env("PATH", path);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    pub fn script(&self, script: &str) -> Command {
+        let mut command = self.command("bash -ec");
+        command.arg(script);
+        command
+    }
+
+    pub fn sh(&self, script: &str) -> String {
+        let output = self.script(script).stdout(Stdio::piped()).stderr(Stdio::inherit()).output().unwrap();
+        assert!(output.status.success(), "{script} failed");
+        String::from_utf8_lossy(&output.stdout).trim().into()
+    }
+
+    /// A packed, checked-out repository of `files` files, 50 to a folder. Each further commit edits three; every tenth
+    /// also replaces a file with another, and every twentieth is a merge.
+    pub fn repository(&self, name: &str, files: usize, commits: usize) {
+        self.sh(&format!("git init -q {name}"));
+        let mut import =
+            self.command(&format!("git -C {name} fast-import --quiet")).stdin(Stdio::piped()).spawn().unwrap();
+        let mut out = BufWriter::new(import.stdin.take().unwrap());
+        let folders = files.div_ceil(50);
+        let path = |n: usize| format!("src/{}/file-{n}.c", n % folders);
+        for commit in 1..=commits {
+            let time = 1_500_000_000 + commit * 600;
+            write!(out, "commit refs/heads/main\nmark :{commit}\ncommitter Bench <bench@example.com> {time} +0000\ndata 6\nchange\n").unwrap();
+            if commit % 20 == 0 {
+                writeln!(out, "merge :{}", commit - 15).unwrap();
+            }
+            let edited: Vec<_> = if commit == 1 {
+                (0..files).collect()
+            } else {
+                [7919, 104_729, 1_299_709].map(|step| commit * step % files).into()
+            };
+            let mut names: Vec<_> = edited.into_iter().map(path).collect();
+            if commit % 10 == 0 {
+                writeln!(out, "D {}", path(files + commit - 10)).unwrap();
+                names.push(path(files + commit));
+            }
+            for name in names {
+                let text = format!("/* {name} */\nint revision(void)\n{{\n\treturn {commit};\n}}\n");
+                write!(out, "M 644 inline {name}\ndata {}\n{text}\n", text.len()).unwrap();
+            }
+        }
+        drop(out);
+        assert!(import.wait().unwrap().success());
+        // The pause lets git trust the files' times, as it does in any checkout that is not brand new.
+        let repack = if commits > 1 { "git repack -qadf" } else { "true" };
+        self.sh(&format!("cd {name}; {repack}; git reset -q --hard; sleep 1; git status -s; sync"));
+    }
+
+    /// Empty worktrees, written directly: `git worktree add` reads the whole registry each time.
+    pub fn register_worktrees(&self, repo: &str, number: usize) {
+        let head = self.sh(&format!("git -C {repo} rev-parse HEAD"));
+        for n in 0..number {
+            let (admin, root) = (self.path(&format!("{repo}/.git/worktrees/w{n}")), self.path(&format!("trees/w{n}")));
+            [&admin, &root].iter().for_each(|dir| std::fs::create_dir_all(dir).unwrap());
+            let (back, link) = (root.join(".git").display().to_string(), format!("gitdir: {}", admin.display()));
+            for (file, line) in [
+                (admin.join("HEAD"), &head[..]),
+                (admin.join("commondir"), "../.."),
+                (admin.join("gitdir"), &back),
+                (root.join(".git"), &link),
+            ] {
+                std::fs::write(file, format!("{line}\n")).unwrap();
+            }
+        }
+    }
+}

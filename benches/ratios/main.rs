@@ -1,0 +1,203 @@
+//! Each speed target beside its baseline, at the usual size and at ten times that. See `docs/performance.md`.
+//!
+//! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `prune`, `alternates`) and sizes
+//! (`x1`, `x10`). `cargo bench -- replay REPOSITORY` measures false alarms instead.
+
+mod fixtures;
+mod measure;
+mod replay;
+
+use fixtures::Yard;
+use measure::{Sample, Target, median, once, report, side_by_side};
+
+fn main() {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
+    if let [verb, repository] = &words[..]
+        && verb == "replay"
+    {
+        return replay::run(repository);
+    }
+    let groups = [
+        ("history", history as fn(&Yard, usize)),
+        ("clean", clean),
+        ("hook", hook),
+        ("prune", prune),
+        ("alternates", alternates),
+    ];
+    let wanted = |name: &str, all: &[&str]| {
+        words.iter().any(|word| word == name) || !words.iter().any(|word| all.contains(&word.as_str()))
+    };
+    measure::header();
+    for (_, scale) in [("x1", 1), ("x10", 10)].into_iter().filter(|(name, _)| wanted(name, &["x1", "x10"])) {
+        for (_, group) in groups.iter().filter(|(name, _)| wanted(name, &groups.map(|(name, _)| name))) {
+            group(&Yard::new(), scale);
+        }
+    }
+}
+
+fn history(yard: &Yard, scale: usize) {
+    let commits = 20_000 * scale;
+    yard.repository("repo", 2_000, commits);
+    yard.sh("for n in $(seq 50); do echo src/$((n % 40))/new-$n.c; done > planned");
+    let script = once(
+        yard.script("while read -r path; do git -C repo log -1 --diff-filter=D --pretty=%H -- $path; done < planned"),
+    );
+    let check = || once(yard.command("git fresh repo --paths-from planned"));
+    let cold = median(3, || {
+        yard.sh("rm -rf repo/.git/upkeep");
+        check()
+    });
+    let what = |cache| format!("fresh: 50 new paths, {commits} commits, {cache}");
+    report(&what("first run"), cold, "`git log` per path", script, Target::Faster(5.0), None);
+    report(&what("cached"), median(21, check), "`git log` per path", script, Target::Faster(300.0), None);
+}
+
+fn clean(yard: &Yard, scale: usize) {
+    let files = 100_000 * scale;
+    yard.repository("repo", files, 1);
+    let [ours, status] = side_by_side(
+        15,
+        [&|| yard.command("git fresh repo --no-stdin"), &|| yard.command("git -C repo status --porcelain")],
+    );
+    report(
+        &format!("fresh: clean check, {files} files"),
+        ours,
+        "`git status --porcelain`",
+        status,
+        Target::Within(1.3),
+        (scale == 1).then_some(200),
+    );
+}
+
+fn hook(yard: &Yard, scale: usize) {
+    yard.repository("repo", 100, 1);
+    yard.sh("git -C repo worktree add -q .claude/worktrees/agent; : > empty.js");
+    let call = |dir: &str, bytes: usize| {
+        let cwd = yard.path(dir);
+        let input = format!(r#"{{"file_path":"{}/src/1/new.c","content":""#, cwd.display());
+        let start = format!(
+            r#"{{"session_id":"s","hook_event_name":"PreToolUse","cwd":"{}","tool_name":"Write","tool_input":{input}"#,
+            cwd.display()
+        );
+        yard.sh(&format!("(printf %s '{start}'; head -c {bytes} /dev/zero | tr '\\0' x; echo '\"}}}}') > payload"));
+    };
+    let fed = |line: &str| {
+        let mut command = yard.command(line);
+        command.stdin(std::fs::File::open(yard.path("payload")).unwrap());
+        command
+    };
+    let has_node = yard.command("node empty.js").status().is_ok();
+    let cases = [("a linked worktree", "repo/.claude/worktrees/agent"), ("the main checkout", "repo")];
+    for worktrees in [1, 1_000 * scale].into_iter().skip(usize::from(scale > 1)) {
+        yard.register_worktrees("repo", worktrees - 1);
+        for (place, dir) in cases {
+            call(dir, 2_000);
+            let what = format!("hook: allow in {place}, {worktrees} registered");
+            let [ours, nothing] = side_by_side(301, [&|| fed("git-wt-guard hook"), &|| fed("/bin/true")]);
+            report(&what, ours, "`/bin/true`", nothing, Target::Within(3.0), Some(10));
+            if has_node && dir != "repo" {
+                report(
+                    &what,
+                    ours,
+                    "an empty Node script",
+                    median(21, || once(fed("node empty.js"))),
+                    Target::Faster(12.0),
+                    Some(10),
+                );
+            }
+        }
+    }
+    if scale == 1 {
+        call("repo", 50_000_000);
+        let [ours, cat] = side_by_side(5, [&|| fed("git-wt-guard hook"), &|| fed("cat")]);
+        report("hook: a 50 MB write", ours, "`cat`", cat, Target::None, None);
+    }
+}
+
+fn prune(yard: &Yard, scale: usize) {
+    let worktrees = 100 * scale;
+    let add = || {
+        yard.sh(&format!("seq {worktrees} | xargs -P2 -I@ sh -c 'git -C repo worktree add -q ../w/@ 2>&- || git -C repo worktree add -q ../w/@'; sleep 1; for w in w/*; do git -C $w status -s; done; sync"))
+    };
+    yard.repository("repo", 1_000, 10);
+    add();
+    let runs = if scale == 1 { 7 } else { 3 };
+    let [ours, status] = side_by_side(
+        runs,
+        [&|| yard.command("git -C repo wt-prune -n --idle 0"), &|| {
+            yard.script("for w in w/*; do git -C $w status; done")
+        }],
+    );
+    report(
+        &format!("wt-prune: dry run, {worktrees} worktrees"),
+        ours,
+        "a loop of `git status`",
+        status,
+        Target::Within(1.5),
+        Some(200),
+    );
+
+    let mut samples: [Vec<Sample>; 2] = Default::default();
+    for round in 0..if scale == 1 { 3 } else { 1 } {
+        if round > 0 {
+            add();
+        }
+        samples[0].push(once(yard.command("git -C repo wt-prune --idle 0")));
+        yard.sh("rmdir w; git -C repo -c upkeep.rescueExpire=0 wt-prune");
+        add();
+        samples[1].push(once(
+            yard.script("cd repo; for w in ../w/*; do git worktree remove $w; git branch -d ${w##*/}; done"),
+        ));
+    }
+    let [ours, by_git] = samples.map(|mut all| median(all.len(), || all.pop().unwrap()));
+    report(
+        &format!("wt-prune: real run, {worktrees} worktrees"),
+        ours,
+        "a loop of `git worktree remove`, `git branch -d`",
+        by_git,
+        Target::Within(1.0),
+        Some(200),
+    );
+}
+
+fn alternates(yard: &Yard, scale: usize) {
+    let borrowers = 188 * scale;
+    yard.repository("slots/lender", 1_000, 20_000);
+    yard.sh("git clone -q --shared slots/lender template; cd template; git reset -q --hard HEAD~20; echo own > own; git add own; git commit -qm own");
+    yard.sh(&format!("for n in $(seq {borrowers}); do cp -al template slots/$n; done"));
+    let [ours, find] = side_by_side(
+        7,
+        [&|| yard.command("git alternates-fix --all -n slots"), &|| {
+            yard.command("find slots -path */objects/info/alternates")
+        }],
+    );
+    report(
+        &format!("alternates-fix: audit, {borrowers} borrowers"),
+        ours,
+        "`find`",
+        find,
+        Target::Within(2.0),
+        Some(200),
+    );
+
+    let commits = 20_000 * scale;
+    yard.sh("rm -rf slots template");
+    yard.repository("lender", 1_000, commits);
+    let clone = || {
+        yard.sh("rm -rf clone; git clone -q --shared lender clone; cd clone; echo own > own; git add own; git commit -qm own; sync")
+    };
+    let disk = || yard.sh("du -skc lender/.git clone/.git | tail -1 | cut -f1").parse::<u64>().unwrap();
+    let mut grown = 0;
+    let ours = median(7, || {
+        clone();
+        let (before, sample) = (disk(), once(yard.command("git alternates-fix --detach clone")));
+        grown = disk() - before;
+        sample
+    });
+    let repack = median(3, || {
+        clone();
+        once(yard.script("cd clone; git repack -qad; git fsck --connectivity-only"))
+    });
+    let what = format!("alternates-fix: detach, {commits} commits, {grown} KiB of new disk");
+    report(&what, ours, "`git repack -a -d`, `git fsck --connectivity-only`", repack, Target::Faster(30.0), None);
+}
