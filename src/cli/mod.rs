@@ -89,14 +89,17 @@ fn report_as_json(ui: &Ui, error: &Error) {
 
 /// Prints the help, the version or a usage error.
 fn refuse(error: &clap::Error) -> ExitCode {
-    let _ = error.print();
     if !error.use_stderr() {
+        let _ = error.print();
         return ExitCode::SUCCESS;
     }
     let ours: Vec<OsString> = std::env::args_os().take_while(|arg| arg != "--").collect();
-    let text = error.to_string();
+    let ui = Ui::new(Flags { json: ours.contains(&"--json".into()), ..Flags::default() });
+    // Git turns `--help` into a man lookup, which finds nothing until the manual is installed.
+    let text = error.to_string().replace("'--help'", "'-h'");
+    ui.event(text.trim_end());
     let first_paragraph = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     let error = Error::usage(first_paragraph.split_whitespace().collect::<Vec<_>>().join(" ")).hint("see `-h`");
-    report_as_json(&Ui::new(Flags { json: ours.contains(&"--json".into()), ..Flags::default() }), &error);
+    report_as_json(&ui, &error);
     error.exit.into()
 }

@@ -74,12 +74,13 @@ pub fn judge(path: &Path, linked: bool, branch: Option<&str>) -> Result<Judgemen
     let site = survey::locate(path, &[])?;
     let root = site.as_ref().map(|site| site.root.as_path());
     let mut found = match site.as_ref().map(|site| (site, &site.link)) {
-        None => Judgement::passes(None, "unguarded", "no worktree is expected here"),
+        None => Judgement::passes(None, "unguarded", "no linked worktree is expected here"),
         Some((_, Link::Whole { .. })) => Judgement::passes(root, "repository", "a whole repository"),
         Some((site, Link::Linked { admin, .. })) => look_closer(&site.root, admin)?,
         Some((site, Link::Broken(flaw))) => {
             let remains = Remains::find(site, flaw);
-            let message = format!("{}; {}", remains.problem(), remains.whereabouts());
+            let problem = if path == site.root { format!("not really there: {flaw}") } else { remains.problem() };
+            let message = format!("{problem}; {}", remains.whereabouts());
             return Ok(Judgement::passes(root, "", "").fails(
                 flaw.name(),
                 message,

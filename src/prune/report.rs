@@ -275,7 +275,7 @@ impl<'a> Report<'a> {
         if self.unreadable > 0 {
             let unseen = count(self.unreadable, "process");
             ui.say(
-                self.tagged(&format!("Could not inspect {unseen}; they hold only worktrees that another user owns")),
+                self.tagged(&format!("Could not inspect {unseen}, which matters only for a worktree of another user")),
             );
         }
         if ui.is_terminal() {

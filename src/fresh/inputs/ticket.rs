@@ -1,7 +1,7 @@
 //! A ticket: free text that may cite paths, and whose hash keys the overrides.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -12,6 +12,7 @@ use crate::sys::{input, paths};
 pub struct Ticket {
     /// The same whichever encoding and line endings the file was saved with.
     pub hash: String,
+    pub file: PathBuf,
     text: String,
 }
 
@@ -27,7 +28,7 @@ impl Ticket {
                 Error::new(format!("the ticket {} is {what}", paths::show(file))).hint("save the ticket as plain text")
             );
         }
-        Ok(Self { hash: digest(&text), text: text.to_str_lossy().into() })
+        Ok(Self { file: file.into(), hash: digest(&text), text: text.to_str_lossy().into() })
     }
 
     /// The words that could be a path. A word with no dot or slash counts only in backticks, or "build" would be one.

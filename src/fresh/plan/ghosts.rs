@@ -17,7 +17,7 @@ pub fn judge(ghosts: &Ghosts, args: &CheckArgs) -> Vec<Finding> {
         let finding = Finding::warning(Kind::Unchecked, why).fails_if(args.strict);
         if why.contains("shallow") { finding.hint("`git fetch --unshallow` brings the rest") } else { finding }
     });
-    ghosts.found.iter().map(|ghost| judge_one(ghost, args)).chain(unchecked).collect()
+    ghosts.found.iter().map(|ghost| judge_one(ghost, args, &ghosts.allow)).chain(unchecked).collect()
 }
 
 fn is_fault(ghost: &Ghost, args: &CheckArgs) -> bool {
@@ -31,7 +31,7 @@ fn is_fault(ghost: &Ghost, args: &CheckArgs) -> bool {
     counts && matches!(ghost.tie, Tie::SamePath | Tie::Content(SAME..))
 }
 
-fn judge_one(ghost: &Ghost, args: &CheckArgs) -> Finding {
+fn judge_one(ghost: &Ghost, args: &CheckArgs, allow: &str) -> Finding {
     let (path, deleted) = (show(&ghost.path), show(&ghost.deleted));
     let when = day(Timestamp::from_second(ghost.deletion.time).unwrap_or_default());
     let how = ghost.renamed_to.as_deref().map_or("deleted".into(), |new| format!("renamed to {}", show(new)));
@@ -66,8 +66,7 @@ fn judge_one(ghost: &Ghost, args: &CheckArgs) -> Finding {
             ..finding
         };
     }
-    let ticket = args.ticket.as_deref().map_or("FILE".into(), quote);
-    let allow = format!("git fresh allow --ticket {ticket} --reason TEXT {}", quote(&ghost.path));
+    let allow = format!("{allow} {}", quote(&ghost.path));
     finding
         .fails(format!("planned path deleted at HEAD: {deleted}"))
         .hint(format!("if it is meant to come back: `{allow}`"))

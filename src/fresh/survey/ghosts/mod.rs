@@ -17,6 +17,7 @@ use crate::git::ObjectId;
 use crate::git::objects::{Difference, Objects};
 use crate::git::status::Status;
 use crate::sys::files;
+use crate::sys::paths::{self, quote};
 
 /// Where we met the path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +60,8 @@ pub struct Ghosts {
     pub found: Vec<Ghost>,
     /// What we could not look at.
     pub unchecked: Vec<String>,
+    /// The `allow` command, but for its path, as it works from where the user stands.
+    pub allow: String,
 }
 
 /// The history behind one commit, and what has been found against it so far.
@@ -130,7 +133,7 @@ pub fn before(
     if !has_news {
         search.ghosts.unchecked.clear();
     }
-    Ok(search.finish(&inputs.overrides))
+    Ok(search.finish(inputs))
 }
 
 /// For `run`: among the files that appeared since `head`, when the new files were `old`.
@@ -150,7 +153,7 @@ pub fn after(checkout: &Checkout, head: ObjectId, old: &HashSet<PathBuf>, inputs
     let gone = status.changes.iter().filter(|change| change.code.contains(&b'D')).map(|change| change.path.as_path());
     let gone = gone.chain(committed.iter().filter(|file| file.new.is_none()).map(|file| file.path.as_path()));
     search.new_files(&on_disk(added, Origin::Uncommitted).collect::<Vec<_>>(), search.tree, &gone.collect())?;
-    Ok(search.finish(&inputs.overrides))
+    Ok(search.finish(inputs))
 }
 
 pub fn new_files(status: &Status) -> Vec<&Path> {
@@ -210,7 +213,7 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps the strongest finding for each path, and adds what the report needs.
-    fn finish(mut self, overrides: &[Override]) -> Ghosts {
+    fn finish(mut self, inputs: &Inputs) -> Ghosts {
         let strength = |ghost: &Ghost| match ghost.tie {
             Tie::SamePath => 0,
             Tie::Content(percent) => 101 - percent,
@@ -235,8 +238,15 @@ impl<'a> Search<'a> {
             ghost.renamed_to = renames.get(&commit).and_then(|renames| renames.get(&ghost.deleted)).cloned();
             let covers =
                 |allowed: &&Override| allowed.paths.iter().any(|path| path.0 == ghost.path || path.0 == ghost.deleted);
-            ghost.allowed = overrides.iter().rfind(covers).cloned();
+            ghost.allowed = inputs.overrides.iter().rfind(covers).cloned();
         }
+        let (root, file) =
+            (paths::short(&self.checkout.root), inputs.ticket.as_ref().map(|ticket| ticket.file.as_path()));
+        let (git, file) = match root == Path::new(".") {
+            true => ("git".into(), file.map(quote)),
+            false => (format!("git -C {}", quote(root)), file.and_then(|file| paths::absolute(file).ok()).map(quote)),
+        };
+        self.ghosts.allow = format!("{git} fresh allow --ticket {} --reason TEXT", file.as_deref().unwrap_or("FILE"));
         self.ghosts.unchecked.sort();
         self.ghosts.unchecked.dedup();
         self.ghosts
