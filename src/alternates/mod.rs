@@ -18,7 +18,7 @@ use survey::borrowers::Borrowers;
 use survey::chain::{Health, Link};
 use survey::donors::{Donors, Recovery};
 use survey::lender::Lenders;
-use survey::{Borrower, Facts, store_of};
+use survey::{Borrower, Facts, store_of, uses_lfs};
 
 use crate::error::{Error, Result};
 use crate::git::find::{self, Found};
@@ -105,7 +105,9 @@ fn prepare(cases: &mut [Case], donors: &mut Donors, args: &Args, release: Option
             case.facts.needy_borrower = dependents.iter().find(is_needy).map(|needy| needy.repo().path());
             case.state = State::of(&case.facts);
             case.repair = plan::repair(case.state, args, release.map(|release| release.breaks(&case.facts.chain)));
-            let misses_some = case.facts.check.as_ref().is_some_and(|check| !check.missed.is_empty()) && has_dead_entry;
+            let misses_some = has_dead_entry
+                && (uses_lfs(&case.borrower.store)
+                    || case.facts.check.as_ref().is_some_and(|check| !check.missed.is_empty()));
             if case.repair == Some(Repair::Recover) || (case.repair.is_some() && misses_some) {
                 case.recovery = donors.find(&case.borrower, &case.facts.chain, &dependents)?;
             }

@@ -28,7 +28,8 @@ impl State {
             }
             Some(check) if check.careless.is_some() || facts.temp_lender.is_some() => Self::AtRisk,
             Some(_) if has_dead_entry => Self::Stale,
-            Some(_) => Self::Borrowing,
+            Some(_) if facts.chain.borrows() => Self::Borrowing,
+            Some(_) => Self::SelfContained,
         }
     }
 

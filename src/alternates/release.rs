@@ -86,6 +86,25 @@ impl Release {
         for repo in found.repos.iter().filter(|repo| !inside(&repo.common_dir) && inside(&store_of(repo))) {
             block(repo.path(), "has its objects folder, by a symlink, in", "replace the symlink with a copy");
         }
+        for repo in found.repos.iter().filter(|repo| repo.format.partial && !inside(&repo.common_dir)) {
+            let settings = repo.settings().unwrap_or_default();
+            let promisors = settings
+                .remotes()
+                .into_iter()
+                .filter(|remote| settings.is_on(&format!("remote.{remote}.promisor")).unwrap_or(true));
+            let mut urls = promisors.filter_map(|remote| settings.bytes(&format!("remote.{remote}.url")));
+            if urls.any(|url| {
+                inside(&paths::resolve(
+                    &repo.path().join(paths::from_bytes(url.strip_prefix(b"file://").unwrap_or(&url))),
+                ))
+            }) {
+                block(
+                    repo.path(),
+                    "is a partial clone that fetches its files from",
+                    "point it at another remote with `git remote set-url`",
+                );
+            }
+        }
         blockers
     }
 }

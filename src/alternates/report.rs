@@ -11,6 +11,7 @@ use super::plan::{Repair, State};
 use super::release::Release;
 use super::survey::Check;
 use super::survey::chain::{Health, Link, owner_of};
+use super::survey::roots::REFLOGS;
 use crate::error::Error;
 use crate::sys::paths::{self, quote, show_bytes};
 use crate::sys::words::{count, size};
@@ -77,6 +78,9 @@ impl Case {
                 format!("borrows objects that the refs of {} no longer reach", lender(careless))
             }
             (State::Stale, ..) => format!("names {from}, but needs nothing from there"),
+            (State::Broken, ..) if from.is_empty() => {
+                format!("borrows nothing, yet at least {} missing", count(missing, "object"))
+            }
             (State::Broken, ..) if missing == 0 => {
                 format!(
                     "borrows from {from}, and its own borrower {} lacks objects",
@@ -146,6 +150,9 @@ impl Case {
             lines.extend(
                 (!check.whole_branches.is_empty()).then(|| format!("whole: {}", some_of(&check.whole_branches, ui))),
             );
+            if check.broken.iter().all(|name| name.starts_with(REFLOGS)) {
+                lines.push("if those old entries can go: `git reflog expire --stale-fix --expire=never --expire-unreachable=never --all`".into());
+            }
             let more = if view.args.fetch { "" } else { ", or --fetch from a remote that has them" };
             lines.push(format!("no donor has all the objects; try --search DIR on a backup or another clone{more}"));
         }

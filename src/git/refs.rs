@@ -90,6 +90,13 @@ pub fn revision(repo: &Repo, revision: &str) -> Result<Option<ObjectId>> {
     Ok(git.ask().unwrap_or_default().and_then(|id| parse_id(&id)))
 }
 
+/// The ref that a user's revision names, if it names one.
+pub fn full_name(repo: &Repo, revision: &str) -> Option<String> {
+    let git =
+        repo.git().args(["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", revision]);
+    git.text().ok().filter(|name| !name.is_empty())
+}
+
 /// Every ref that this worktree sees and that names an object, whether or not the object is there.
 pub fn list(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
     if repo.format.reftable {

@@ -153,7 +153,14 @@ impl Status {
 fn porcelain(repo: &Repo) -> Result<Vec<Change>> {
     // Looking for renames would make a partial clone fetch.
     let options = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--no-renames"];
-    let git = repo.git().config(&THOROUGH).args(["status", "--porcelain=v1", "-z"]).args(options);
+    // A repository that came from a Mac says to ignore case, which here would hide `A` behind a tracked `a`.
+    let tells_case = files::exists(&repo.root()?.join(".git")) && !files::exists(&repo.root()?.join(".GIT"));
+    let git = repo
+        .git()
+        .config(&THOROUGH)
+        .config(if tells_case { &["core.ignoreCase=false"] } else { &[] })
+        .args(["status", "--porcelain=v1", "-z"])
+        .args(options);
     let (output, warnings) = git.run_with_warnings()?;
     // Git only warns about a folder that it may not enter, and then calls the tree clean.
     let blind = |line: &&[u8]| line.contains_str("could not open directory") || line.ends_with(b": Permission denied");

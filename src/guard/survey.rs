@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::apply::checkpoint;
 use super::memory;
 use crate::error::Result;
 use crate::git::expected::{self, Site, Surroundings};
@@ -74,6 +75,7 @@ impl Remains {
 
         let mut leads = Vec::new();
         if let Some(admin) = &self.admin {
+            self.checkpoint = checkpoint::of(repo, admin)?;
             leads.push(refs::head(&repo.sibling(admin, None))?);
         } else if let Flaw::Copy { admin, .. } = &self.flaw {
             leads.push(Head { branch: None, ..refs::head(&repo.sibling(admin, None))? });
@@ -96,6 +98,11 @@ impl Remains {
                 break;
             }
         }
+        // An earlier worktree in the same place may have left a checkpoint, of another branch.
+        let (branch, is_own) = (self.branch().map(str::to_owned), self.admin.is_some());
+        self.checkpoint.take_if(|old| {
+            !is_own && branch.is_some() && old.manifest.branch.is_some() && old.manifest.branch != branch
+        });
         Ok(())
     }
 

@@ -117,7 +117,10 @@ impl Reason {
             Self::Recent(since) => format!("used {} ago, within {}", age(*since, now), policy.idle),
             Self::Dirty(changes) => count(*changes, "uncommitted change"),
             Self::Ignored(path) => format!("it holds ignored files such as {}", show(path)),
-            Self::Unmerged => format!("its commits are not in {}", policy.base.name.as_deref().unwrap_or("any base")),
+            Self::Unmerged => match &policy.base.name {
+                Some(base) => format!("its commits are not in {base}"),
+                None => "no base is known; name one with --base, or run `git remote set-head origin --auto`".into(),
+            },
             Self::Operation(name) => format!("a `git {name}` is unfinished"),
             Self::Missing(Some(since)) => {
                 format!("its folder has been gone for {} of {}", age(*since, now), policy.missing_idle)

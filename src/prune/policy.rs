@@ -99,8 +99,7 @@ impl Base {
                 false => bad_value("wt-prune.base", name.as_bytes(), why),
             });
         };
-        let full = repo.git().args(["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", &name]).text();
-        let full = full.unwrap_or_default();
+        let full = refs::full_name(repo, &name).unwrap_or_default();
         let remotes = settings.remotes();
         let twin = remotes.iter().find_map(|remote| full.strip_prefix(&format!("refs/remotes/{remote}/")));
         Ok(Self {
@@ -120,7 +119,9 @@ impl Base {
             let tips = std::iter::once(tip).chain(local(branch)?.filter(|twin| *twin != tip)).collect();
             return Ok(Self { name: Some(name.into()), branch: Some(branch.into()), tips });
         }
-        for branch in ["main".into(), "master".into()].into_iter().chain(refs::head(&repo.common())?.branch) {
+        // With a remote, whatever happens to be checked out is no guess at its default branch.
+        let checked_out = refs::head(&repo.common())?.branch.filter(|_| settings.remotes().is_empty());
+        for branch in ["main".into(), "master".into()].into_iter().chain(checked_out) {
             if let Some(tip) = local(&branch)? {
                 return Ok(Self { name: Some(branch.clone()), branch: Some(branch), tips: vec![tip] });
             }

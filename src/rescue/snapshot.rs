@@ -30,7 +30,11 @@ pub fn take(repo: &Repo, objects: &Objects, head: Option<ObjectId>, status: &Sta
     }
     let root = repo.root()?;
     let (mut tracked, mut untracked) = (Vec::new(), Vec::new());
-    for change in status.changes.iter().filter(|change| !status.is_submodule(&change.path)) {
+    // No tree may hold a `.git`.
+    let fits_a_tree = |change: &&Change| {
+        !status.is_submodule(&change.path) && !change.path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
+    };
+    for change in status.changes.iter().filter(fits_a_tree) {
         let entry = match files::stat_below(root, &change.path)?.filter(|meta| meta.is_file() || meta.is_symlink()) {
             Some(meta) if meta.len() > LARGEST_FILE => {
                 snapshot.too_large.push(change.path.clone());

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::claim::MARK;
 use crate::alternates::survey::Borrower;
-use crate::alternates::survey::store::{Listing, Store, loose_path};
+use crate::alternates::survey::store::{Listing, Store, has_content, loose_path};
 use crate::error::{Context, Error, Result};
 use crate::git::ObjectId;
 use crate::sys::paths::{self, show};
@@ -97,8 +97,7 @@ impl<'a> Bringer<'a> {
         }
         for id in &listing.loose {
             let (from, to) = (loose_path(source, id), loose_path(self.store, id));
-            // An empty file is what a crash leaves of an object.
-            if to.symlink_metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0) || self.file(&from, &to)? {
+            if (has_content(&to) && !to.is_symlink()) || self.file(&from, &to)? {
                 proof.objects.push(*id);
             } else {
                 whole = false;

@@ -21,7 +21,7 @@ use super::plan::{Repair, State};
 use super::survey::borrowers::Borrowers;
 use super::survey::chain::{Chain, Health};
 use super::survey::donors::{Donors, Recovery};
-use super::survey::{Borrower, Check};
+use super::survey::{Borrower, Check, uses_lfs};
 use super::{Case, file};
 use crate::error::{Error, Result};
 use crate::sys::paths::{self, show};
@@ -98,11 +98,15 @@ impl<'a> Repairer<'a> {
         let Recovery { stores, still_missing, donors: chosen } = &case.recovery;
 
         let dead: Vec<_> = chain.own().filter(|link| link.is_dead()).map(|link| link.span.clone()).collect();
+        let sources: Vec<_> = chain.stores(Health::Live).map(Path::to_owned).chain(stores.iter().cloned()).collect();
+        let lacks_lfs = chain.is_cut() && uses_lfs(&borrower.store) && !stores.iter().any(|store| uses_lfs(store));
+        let caveat = if lacks_lfs { "; no donor had Git LFS files, so run `git lfs fetch --all`" } else { "" };
         if repair == Repair::DropDeadEntries {
             bring::objects(&borrower.store, stores)?;
+            bring::extras(borrower, &sources)?;
             let backup = rewrite(&chain, &file::replace(&chain.file, &dead, None))?;
             let state = if Chain::read(&borrower.store)?.borrows() { State::Borrowing } else { State::SelfContained };
-            return Ok(Done { backup: Some(backup), ..Done::new(state, "removed the dead entry") });
+            return Ok(Done { backup: Some(backup), ..Done::new(state, &format!("removed the dead entry{caveat}")) });
         }
         if !still_missing.is_empty() {
             bring::objects(&borrower.store, stores)?;
@@ -130,7 +134,6 @@ impl<'a> Repairer<'a> {
             });
         }
 
-        let sources: Vec<_> = chain.stores(Health::Live).map(Path::to_owned).chain(stores.iter().cloned()).collect();
         let backup = self.detach(borrower, &chain, &sources, &dependents)?;
         // Donors were judged some time ago, and may have lost objects since.
         if repair == Repair::Recover
@@ -140,11 +143,11 @@ impl<'a> Repairer<'a> {
         {
             let alone = borrower.check(&Chain::read(&borrower.store)?, &[], donors.lenders, true);
             if !alone.is_ok_and(|check| check.missing.is_empty()) {
-                files::rename(&backup, &file::path_in(&borrower.store))?;
+                backup.iter().try_for_each(|backup| files::rename(backup, &file::path_in(&borrower.store)))?;
                 return Err(Error::new("a donor changed during the repair").hint("nothing is lost; run this again"));
             }
         }
-        Ok(Done { backup: Some(backup), ..Done::new(State::SelfContained, "made self-contained") })
+        Ok(Done { backup, ..Done::new(State::SelfContained, &format!("made self-contained{caveat}")) })
     }
 
     fn recover(
@@ -179,7 +182,7 @@ impl<'a> Repairer<'a> {
         chain: &Chain,
         sources: &[PathBuf],
         dependents: &[Borrower],
-    ) -> Result<PathBuf> {
+    ) -> Result<Option<PathBuf>> {
         let lost = || {
             Error::new("objects were taken away during the repair, as by a `git repack`")
                 .hint("nothing is lost; run this again")
@@ -194,9 +197,13 @@ impl<'a> Repairer<'a> {
             return Err(lost());
         }
         let (place, backup) = (file::path_in(&chain.store), backup_name(chain));
+        // Somebody may have deleted the file while the objects were still needed.
+        if !files::exists(&place) {
+            return Ok(None);
+        }
         files::rename(&place, &backup)?;
         match proof.holds(borrower) {
-            Ok(true) => Ok(backup),
+            Ok(true) => Ok(Some(backup)),
             failed => files::rename(&backup, &place).and(Err(failed.err().unwrap_or_else(lost))),
         }
     }

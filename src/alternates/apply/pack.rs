@@ -29,7 +29,12 @@ pub fn needed(borrower: &Borrower, sources: &[PathBuf], dependents: &[Borrower])
         collect(needy, &stores.iter().collect::<Vec<_>>(), nearer.len(), &mut needed)?;
     }
     let own = Store::open(&borrower.store, borrower.hash())?;
-    let wanted: String = needed.iter().filter(|id| !own.contains(id)).map(|id| format!("{id}\n")).collect();
+    let lenders = sources.iter().map(|dir| Store::open(dir, borrower.hash())).collect::<Result<Vec<_>>>()?;
+    // Git prefers a lender's packed copy, so a loose one of our own may be damaged without anybody knowing.
+    let is_wanted = |id: &&ObjectId| {
+        !own.contains(id) || (!own.has_packed(id) && lenders.iter().any(|lender| lender.has_packed(id)))
+    };
+    let wanted: String = needed.iter().filter(is_wanted).map(|id| format!("{id}\n")).collect();
 
     let mut proof = Proof::default();
     if !wanted.is_empty() {

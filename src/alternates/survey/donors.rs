@@ -8,10 +8,10 @@ use bstr::ByteSlice;
 
 use super::chain::{Chain, Health, Link, is_store, owner_of};
 use super::lender::Lenders;
-use super::{Borrower, is_neighbourhood, store_of};
+use super::{Borrower, is_neighbourhood, store_of, uses_lfs};
 use crate::error::Result;
 use crate::git::repo::Repo;
-use crate::git::{ObjectId, find};
+use crate::git::{ObjectId, find, refs};
 use crate::sys::{input, paths, process};
 
 pub struct Donors<'a> {
@@ -64,6 +64,10 @@ impl<'a> Donors<'a> {
                 let check = needy.check(&chain, &recovery.stores, self.lenders, true)?;
                 missing.extend(check.missing);
                 missed.extend(check.missed);
+            }
+            // Nothing points to LFS files from git's objects, so their lender is known by having our commits.
+            if recovery.donors.is_empty() && uses_lfs(&chain.store) {
+                missed.extend(refs::list(&borrower.repo().common())?.into_iter().map(|(_, id)| id));
             }
             let is_new = |store: &&PathBuf| {
                 **store != chain.store

@@ -32,7 +32,7 @@ pub struct Borrower {
 
 pub struct Facts {
     pub chain: Chain,
-    /// `None` where nothing is borrowed.
+    /// `None` where nothing is borrowed, unless the check is deep.
     pub check: Option<Check>,
     pub temp_lender: Option<PathBuf>,
     /// A repository that borrows from this one and lacks objects, or cannot be read.
@@ -75,7 +75,7 @@ impl Borrower {
         let mut facts = Facts { chain, check: None, temp_lender: None, needy_borrower: None, failure: None };
         let mut look = || {
             facts.chain = Chain::read(&self.store)?;
-            if facts.chain.borrows() {
+            if facts.chain.borrows() || deep {
                 self.repos.iter().try_for_each(|repo| repo.clone().trusted().map(drop))?;
                 let in_temp =
                     facts.chain.stores(Health::Live).find(|lender| is_temporary(lender) && !is_temporary(&self.store));
@@ -182,6 +182,11 @@ impl Check {
 pub fn store_of(repo: &Repo) -> PathBuf {
     let objects = repo.common_dir.join("objects");
     if objects.is_symlink() { paths::resolve(&objects) } else { objects }
+}
+
+/// Git LFS finds a lender's files through the alternates file too.
+pub fn uses_lfs(store: &Path) -> bool {
+    paths::parent(store).join("lfs").is_dir()
 }
 
 fn temp_folders() -> &'static [PathBuf] {

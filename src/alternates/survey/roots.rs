@@ -13,6 +13,8 @@ use crate::git::repo::Repo;
 use crate::git::{ObjectId, gitlink, operation, parse_id, refs, registry};
 use crate::sys::{input, paths};
 
+pub const REFLOGS: &str = "the reflogs";
+
 /// A ref, a HEAD, an index or the reflogs, with what it needs.
 pub struct Root {
     pub name: String,
@@ -69,7 +71,7 @@ pub fn required(repo: &Repo) -> Result<Vec<Root>> {
             }
             roots.push(root(own(&format!("the unfinished {name}")), ids));
         }
-        roots.push(root(own("the reflogs"), refs::logged(&worktree, None)?));
+        roots.push(root(own(REFLOGS), refs::logged(&worktree, None)?));
     }
     Ok(roots)
 }

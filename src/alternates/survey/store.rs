@@ -15,6 +15,11 @@ pub fn is_fan_out(dir: &Path) -> bool {
     matches!(paths::name(dir), [a, b] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit())
 }
 
+/// An empty file is what a crash leaves of an object, and a FIFO would block us.
+pub fn has_content(file: &Path) -> bool {
+    file.metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0)
+}
+
 /// The names in a store.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Listing {
@@ -29,13 +34,14 @@ impl Listing {
         let mut listing = Self::default();
         for fan_out in files::list(dir)?.into_iter().filter(|entry| is_fan_out(entry)) {
             let id = |file: &PathBuf| parse_id(&[paths::name(&fan_out), paths::name(file)].concat());
-            listing.loose.extend(files::list(&fan_out)?.iter().filter_map(id));
+            listing.loose.extend(files::list(&fan_out)?.iter().filter(|file| has_content(file)).filter_map(id));
         }
         let names = files::list(&dir.join("pack"))?;
         let is_whole = |index: &&PathBuf| {
             index.extension().is_some_and(|end| end == "idx")
                 && !paths::name(index).starts_with(b".tmp")
-                && names.binary_search(&index.with_extension("pack")).is_ok()
+                && has_content(index)
+                && has_content(&index.with_extension("pack"))
         };
         listing.packs = names.iter().filter(is_whole).cloned().collect();
         Ok(listing)
@@ -62,6 +68,8 @@ impl Store {
         let mut packs = Vec::new();
         for index in &listing.packs {
             match Bundle::at(index, hash) {
+                // Git too passes over a pack that was cut short.
+                Ok(bundle) if bundle.pack.checksum() != bundle.index.pack_checksum() => {}
                 Ok(mut bundle) => {
                     // The delta cache tells packs apart by this number.
                     bundle.pack.id = NEXT_PACK.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
@@ -80,7 +88,11 @@ impl Store {
     }
 
     pub fn contains(&self, id: &ObjectId) -> bool {
-        self.loose.contains(id) || self.packs.iter().any(|pack| pack.index.lookup(id).is_some())
+        self.loose.contains(id) || self.has_packed(id)
+    }
+
+    pub fn has_packed(&self, id: &ObjectId) -> bool {
+        self.packs.iter().any(|pack| pack.index.lookup(id).is_some())
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::git::index;
-use crate::git::objects::Objects;
+use crate::git::objects::{EntryKind, Objects};
 use crate::git::refs::{self, Edit, Head};
 use crate::git::repo::Repo;
 use crate::git::status::Status;
@@ -50,7 +50,10 @@ impl Discard {
             Some(from) => objects.diff_commits(from, goal.commit)?,
             None => Vec::new(),
         };
-        for path in incoming.iter().filter(|file| file.new.is_some()).map(|file| &file.path).chain(&goal.clear) {
+        let arriving: Vec<_> =
+            incoming.iter().filter(|file| file.new.is_some()).map(|file| &file.path).chain(&goal.clear).collect();
+        require_room(repo, &arriving)?;
+        for path in arriving {
             match files::obstacle(root, path)? {
                 Some(obstacle) if status.index.contains(&obstacle) => {}
                 Some(folder) if status.index.items().any(|item| item.path.starts_with(&folder)) => {
@@ -59,7 +62,18 @@ impl Discard {
                 obstacle => wanted.extend(obstacle),
             }
         }
-        wanted.retain(|path| !status.is_submodule(path));
+        // A submodule that stays one is reset in its own repository. Any other is saved whole.
+        let tree = objects.tree_of(goal.commit).ok();
+        for (path, _) in &status.submodules {
+            let stays = tree.map_or(Ok(true), |tree| {
+                objects.entry(tree, path).map(|entry| entry.is_some_and(|entry| entry.kind == EntryKind::Commit))
+            })?;
+            if stays && !goal.clear.iter().any(|cleared| path.starts_with(cleared)) {
+                wanted.remove(path);
+            } else {
+                wanted.insert(path.clone());
+            }
+        }
         let (paths, spared) = spare(repo, wanted)?;
         let has_index_lock = files::exists(&repo.git_dir.join("index.lock"));
         Ok(Self { head, status, paths, operation: operation::unfinished(repo)?, spared, has_index_lock })
@@ -142,24 +156,54 @@ impl Discard {
         repo.git().may_fetch().args(["read-tree", "--reset", &from]).run()?;
         index::check_out_absent(repo, |_| true)?;
         index::refresh(repo);
-        repo.git().may_fetch().args(["read-tree", "-m", "-u", &from, &goal.commit.to_string()]).run()?;
+        let checkout = repo.git().may_fetch().config(&["core.hooksPath=/dev/null"]).args([
+            "checkout",
+            "--quiet",
+            "--no-overwrite-ignore",
+        ]);
+        let onto = goal.branch.as_deref().map_or(vec!["--detach"], |branch| vec!["--no-track", "-B", branch]);
+        checkout.args(onto).args([&goal.commit.to_string(), "--"]).run()?;
 
         let edit = |(name, id): (&String, &Option<ObjectId>)| {
             id.map_or(Edit::Delete(name.clone()), |id| Edit::Set(name.clone(), id))
         };
-        refs::update(repo, &why, &goal.refs.iter().map(edit).collect::<Vec<_>>())?;
-        let head = Head { branch: goal.branch.clone(), commit: Some(goal.commit) };
-        if refs::head(repo)? == head { Ok(()) } else { refs::set_head(repo, &head, &why) }
+        refs::update(repo, &why, &goal.refs.iter().map(edit).collect::<Vec<_>>())
     }
+}
+
+/// The other worktrees of the repository inside this one, from its top.
+fn inner_worktrees(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let (root, listed) = (repo.root()?, registry::list(&repo.common_dir)?);
+    let others = listed.into_iter().filter_map(|listed| listed.root).filter(|dir| dir != root && dir.exists());
+    Ok(others.filter_map(|dir| Some(dir.strip_prefix(root).ok()?.to_owned())).collect())
+}
+
+fn mounts(root: &Path) -> Vec<PathBuf> {
+    Mounts::read().all_below(root).iter().filter_map(|dir| Some(dir.strip_prefix(root).ok()?.to_owned())).collect()
+}
+
+/// Fails if a file would have to take the place of another worktree or a mount, or be written into the worktree.
+fn require_room(repo: &Repo, arriving: &[&PathBuf]) -> Result<()> {
+    let (worktrees, mounts) = (inner_worktrees(repo)?, mounts(repo.root()?));
+    for path in arriving {
+        let above = worktrees.iter().chain(&mounts).find(|other| other.starts_with(path));
+        if let Some(other) = above.or(worktrees.iter().find(|other| path.starts_with(other))) {
+            return Err(Error::new(format!(
+                "{} would overwrite {}, which is another worktree or a mount",
+                show(path),
+                show(other)
+            ))
+            .hint("nothing was changed; move that away first"));
+        }
+    }
+    Ok(())
 }
 
 /// Splits `wanted` around the worktrees and mounts inside it: what may go, and what stays.
 pub fn spare(repo: &Repo, wanted: BTreeSet<PathBuf>) -> Result<(BTreeSet<PathBuf>, Vec<PathBuf>)> {
     let root = repo.root()?;
-    let worktrees = registry::list(&repo.common_dir)?.into_iter().filter_map(|listed| listed.root);
-    let others =
-        worktrees.chain(Mounts::read().all_below(root)).chain([repo.common_dir.clone()]).filter(|dir| dir.exists());
-    let others: Vec<_> = others.filter_map(|dir| Some(dir.strip_prefix(root).ok()?.to_owned())).collect();
+    let git_dir = repo.common_dir.strip_prefix(root).ok().map(Path::to_owned);
+    let others: Vec<_> = inner_worktrees(repo)?.into_iter().chain(mounts(root)).chain(git_dir).collect();
     files::carve(root, wanted, &others)
 }
 

@@ -8,7 +8,7 @@ use crate::fresh::args::Network;
 use crate::fresh::catalog;
 use crate::fresh::survey::Checkout;
 use crate::fresh::survey::remote::{self, Base, Tip, Upstream};
-use crate::git::objects::Objects;
+use crate::git::objects::{Difference, EntryKind, Objects};
 use crate::git::refs::{self, Edit};
 use crate::git::status::Status;
 use crate::git::{ObjectId, abbreviate, operation};
@@ -58,18 +58,30 @@ fn fast_forward(checkout: &Checkout, head: ObjectId, tip: &Tip, dry_run: bool) -
     if !objects.is_ancestor(head, tip.commit)? {
         return Ok(false);
     }
-    // Git's own refusal does not cover hidden edits or what a lossy filter calls clean.
-    let ours = snapshot::unreproducible(repo, &Status::read(repo)?)?;
-    let incoming = if ours.is_empty() { Vec::new() } else { objects.diff_commits(head, tip.commit)? };
-    if let Some(file) =
-        incoming.iter().find(|file| ours.contains(&file.path) && files::exists(&checkout.root.join(&file.path)))
-    {
+    // Git's own refusal does not cover hidden edits, what a lossy filter calls clean, or a submodule that becomes a file.
+    let status = Status::read(repo)?;
+    let ours = snapshot::unreproducible(repo, &status)?;
+    let incoming = if ours.is_empty() && status.submodules.is_empty() {
+        Vec::new()
+    } else {
+        objects.diff_commits(head, tip.commit)?
+    };
+    let overwrites = |file: &&Difference| match file.new {
+        Some(new) if new.kind == EntryKind::Commit => false,
+        Some(_)
+            if status.submodules.iter().any(|(dir, _)| dir.starts_with(&file.path) || file.path.starts_with(dir)) =>
+        {
+            true
+        }
+        _ => ours.contains(&file.path) && files::exists(&checkout.root.join(&file.path)),
+    };
+    if let Some(file) = incoming.iter().find(overwrites) {
         return Err(Error::new(format!(
             "{} changes {}, and so would overwrite your version",
             tip.name,
             show(&file.path)
         ))
-        .hint("nothing was changed; commit or set aside your version first"));
+        .hint("nothing was changed; commit it, or move it out of the way"));
     }
     if !dry_run {
         let options = ["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash"];

@@ -64,7 +64,8 @@ pub fn run(checkout: &Checkout, args: &ResetArgs, ui: &Ui) -> Result<u8> {
         let had_catalog = files::exists(&checkout.root.join(catalog::PATH));
         let saved = (!discard.changes_nothing(&goal)).then(|| apply(repo, &discard, &goal, limit)).transpose()?;
         if let Some(saved) = &saved {
-            actions.push(format!("reset {} to {}", goal.branch.as_deref().unwrap_or("HEAD"), abbreviate(goal.commit)));
+            let (name, moved) = (goal.branch.as_deref().unwrap_or("HEAD"), count(saved.manifest.files.len(), "path"));
+            actions.push(format!("reset {name} to {}, and moved {moved} into a rescue", abbreviate(goal.commit)));
             actions.push(format!(
                 "undo with `{} fresh undo {}` ({})",
                 checkout.git_prefix(),
@@ -96,6 +97,10 @@ fn goal(checkout: &Checkout, args: &ResetArgs, limit: Limit) -> Result<Result<Go
     let goal =
         |branch, commit, refs| Goal { branch, commit, refs, clear: vec![catalog::PATH.into()], ignored: args.ignored };
     if let Some(expect) = &args.expect {
+        let expect = &match remote::expected(checkout, expect, &args.network)? {
+            Ok(expect) => expect,
+            Err(why) => return Ok(Err(unreachable(&why))),
+        };
         if let Some(id) = parse_id(expect.as_bytes()).filter(|_| checkout.may_write) {
             fetch_commit(repo, id, limit)?;
         }
@@ -154,7 +159,8 @@ fn apply(repo: &Repo, discard: &Discard, goal: &Goal, limit: Limit) -> Result<Re
     let mut finish = || {
         discard.carry_out(repo, goal, &saved)?;
         if discard.status.left_out > 0 {
-            repo.git().may_fetch().args(["sparse-checkout", "reapply"]).run()?;
+            // `git sparse-checkout reapply` would delete the ignored files outside the cone.
+            repo.git().may_fetch().args(["read-tree", "-m", "-u", "HEAD"]).run()?;
         }
         let status = sweep(repo, &mut saved)?;
         reset_submodules(&status, goal.ignored, &mut saved, limit)

@@ -58,9 +58,17 @@ fn clone(source: &Repo, commit: Option<ObjectId>, top: &Path) -> Result<()> {
     for name in ["shallow", "info/attributes"].iter().filter(|name| source.common_dir.join(name).is_file()) {
         files::copy_file(&source.common_dir.join(name), &git_dir.join(name))?;
     }
+    let patterns = source.git_dir.join("info/sparse-checkout");
+    if patterns.is_file() {
+        files::copy_file(&patterns, &git_dir.join("info/sparse-checkout"))?;
+    }
     let copy = Repo::open(&git_dir, Some(top))?;
     let settings = source.settings()?;
-    for key in settings.keys("filter").into_iter().chain(["core.autocrlf".into(), "core.eol".into()]) {
+    for key in settings
+        .keys("filter")
+        .into_iter()
+        .chain(["core.autocrlf", "core.eol", "core.sparseCheckout", "core.sparseCheckoutCone"].map(String::from))
+    {
         if let Some(value) = settings.text(&key) {
             copy.git().args(["config", "--local", "--", &key, &value]).run()?;
         }
@@ -91,7 +99,8 @@ fn commit_all(source: &Repo, copy: &Repo) -> Result<ObjectId> {
     index::copy(source, &scratch)?;
     let git = || source.git().scratch_index(&scratch).env("GIT_OBJECT_DIRECTORY", copy.git_dir.join("objects"));
     git().args(["add", "--update"]).run()?;
-    let (tree, head, objects) = (git().arg("write-tree").id()?, refs::head(source)?.commit, Objects::open(copy)?);
+    let (tree, head, objects) =
+        (git().args(["write-tree", "--missing-ok"]).id()?, refs::head(source)?.commit, Objects::open(copy)?);
     match head {
         Some(head) if objects.tree_of(head)? == tree => Ok(head),
         _ => objects.write_commit(tree, head.as_slice(), "Uncommitted changes"),

@@ -68,7 +68,11 @@ fn find(checkout: &Checkout, id: Option<&str>) -> Result<Rescue> {
         |command: String| Error::new(format!("rescue {id} is of {}", show(worktree))).hint(format!("run `{command}`"));
     match rescue.manifest.kind {
         Kind::Prune => Err(elsewhere(format!("git wt-prune undo {id}"))),
-        Kind::Checkpoint => Err(elsewhere(format!("git wt-guard restore {}", quote(&worktree.0)))),
+        Kind::Checkpoint => Err(elsewhere(format!("git wt-guard restore {}", quote(&worktree.0))).hint(format!(
+            "or take its changes with `git stash apply {}`, and its ignored files from {}",
+            rescue.changes_ref(),
+            quote(rescue.files())
+        ))),
         // The rescue of a worktree that is gone may be brought back in any other.
         _ if worktree.0 != checkout.root && !is_ours(&rescue) && worktree.join(".git").exists() => {
             Err(elsewhere(format!("git -C {} fresh undo {id}", quote(&worktree.0))))
@@ -92,9 +96,7 @@ fn put_back(repo: &Repo, old: &Rescue, ui: &Ui) -> Result<Rescue> {
             goal.branch = goal.branch.filter(|name| *name != branch);
         }
     }
-    let mut discard = Discard::survey(repo, &goal)?;
-    // A submodule that now stands where the rescue has a folder is saved whole, since the overlay writes into it.
-    discard.paths.extend(goal.clear.iter().filter(|path| discard.status.is_submodule(path)).cloned());
+    let discard = Discard::survey(repo, &goal)?;
     let mut new = discard.save(repo, &goal, Kind::Undo)?;
     let mut finish = || {
         discard.carry_out(repo, &goal, &new)?;

@@ -79,11 +79,9 @@ pub fn judge(facts: &Facts, position: &Position, args: &CheckArgs, verdict: &mut
     findings.extend(upstream.into_iter().chain(base).flat_map(|other| overlap(facts, other)));
 
     if let Some(why) = &position.unreachable {
-        // Without an upstream or --base, the remote had only warnings to give.
-        let needed = args.base.is_some() || !matches!(position.upstream, Upstream::None);
         let finding =
             Finding::warning(Kind::Unreachable, why).hint(format!("--offline compares with the last fetch{fetched}"));
-        findings.push(finding.fails_if(needed || args.strict));
+        findings.push(finding.fails_if(position.needs_remote || args.strict));
     } else if args.network.offline && (upstream.is_some() || position.base.is_some()) {
         findings
             .push(Finding::warning(Kind::Offline, format!("offline: compared with the last fetched state{fetched}")));

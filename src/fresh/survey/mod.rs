@@ -12,7 +12,7 @@ use ghosts::Ghosts;
 use jiff::Timestamp;
 use remote::{Tip, Upstream};
 
-use super::args::{Check, CheckArgs};
+use super::args::{Check, CheckArgs, Network};
 use super::catalog::{self, Catalog};
 use super::inputs::Inputs;
 use crate::error::{Error, Result};
@@ -103,6 +103,7 @@ pub struct Position {
     pub expected: Option<String>,
     pub upstream: Upstream<Distance>,
     pub base: Option<Distance>,
+    pub needs_remote: bool,
     pub unreachable: Option<String>,
     pub asked: bool,
     pub last_fetch: Option<Timestamp>,
@@ -189,7 +190,10 @@ fn dirt(repo: &Repo, status: Status) -> Result<Dirt> {
 }
 
 fn position(checkout: &Checkout, args: &CheckArgs, branch: Option<&str>, head: ObjectId) -> Result<Position> {
-    let expected = args.expect.as_deref().map(|expect| match refs::revision(&checkout.repo, expect)? {
+    let asked = args.expect.as_deref().map(|expect| remote::expected(checkout, expect, &args.network)).transpose()?;
+    let expect_unreachable = asked.clone().and_then(Result::err);
+    let expect = asked.and_then(Result::ok).or(args.expect.clone());
+    let expected = expect.as_deref().map(|expect| match refs::revision(&checkout.repo, expect)? {
         Some(commit) => Ok(commit.to_string()),
         // A stale checkout may well lack the commit that it should be on.
         None if expect.len() >= 7 && expect.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(expect.to_lowercase()),
@@ -197,7 +201,10 @@ fn position(checkout: &Checkout, args: &CheckArgs, branch: Option<&str>, head: O
     });
     let expected = expected.transpose()?;
     let branch = branch.filter(|_| expected.is_none());
-    let answer = remote::ask(checkout, branch, remote::Base::from(args.base.as_deref()), &args.network)?;
+    // A remote that has been silent once is not waited for again.
+    let network = Network { offline: args.network.offline || expect_unreachable.is_some(), ..args.network.clone() };
+    let answer = remote::ask(checkout, branch, remote::Base::from(args.base.as_deref()), &network)?;
+    let has_upstream = !matches!(answer.upstream, Upstream::None);
     let measure = |tip| distance(&checkout.repo, head, tip);
     Ok(Position {
         expected,
@@ -207,7 +214,9 @@ fn position(checkout: &Checkout, args: &CheckArgs, branch: Option<&str>, head: O
             Upstream::At(tip) => Upstream::At(measure(tip)?),
         },
         base: answer.base.map(measure).transpose()?,
-        unreachable: answer.unreachable,
+        // Without these, the remote has only warnings to give.
+        needs_remote: expect_unreachable.is_some() || args.base.is_some() || has_upstream,
+        unreachable: expect_unreachable.or(answer.unreachable),
         asked: answer.asked,
         last_fetch: checkout.repo.git_dir.join("FETCH_HEAD").metadata().ok().map(|meta| files::modified(&meta)),
     })

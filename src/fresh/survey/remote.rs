@@ -116,22 +116,16 @@ pub fn ask(checkout: &Checkout, branch: Option<&str>, base: Base, network: &Netw
                 base_question = Some(default_branch(checkout, remote)?);
             }
         }
-        Base::Named(name) => {
-            let on_remote =
-                |remote: &String| refs::short(name).strip_prefix(remote.as_str())?.strip_prefix('/').map(str::to_owned);
-            let is_branch_name = !name.contains(['~', '^', '@', ':'])
-                && refs::resolve(repo, &refs::branch_ref(name)).is_ok_and(|local| local.is_none());
-            match remotes.iter().find_map(|remote| Some((remote, on_remote(remote)?))).filter(|_| is_branch_name) {
-                Some((remote, branch)) if branch == "HEAD" => base_question = Some(default_branch(checkout, remote)?),
-                Some((remote, branch)) => {
-                    base_question = Some(Question::new(checkout, remote, refs::branch_ref(&branch))?)
-                }
-                None => {
-                    let commit = refs::revision(repo, name)?.ok_or_else(|| no_such_commit("--base", name))?;
-                    local_base = Some(Tip { name: name.into(), tracking: None, commit });
-                }
+        Base::Named(name) => match on_remote(checkout, name) {
+            Some((remote, branch)) if branch == "HEAD" => base_question = Some(default_branch(checkout, &remote)?),
+            Some((remote, branch)) => {
+                base_question = Some(Question::new(checkout, &remote, refs::branch_ref(&branch))?)
             }
-        }
+            None => {
+                let commit = refs::revision(repo, name)?.ok_or_else(|| no_such_commit("--base", name))?;
+                local_base = Some(Tip { name: name.into(), tracking: None, commit });
+            }
+        },
     }
 
     let mut by_remote = BTreeMap::<_, Vec<_>>::new();
@@ -157,6 +151,31 @@ pub fn ask(checkout: &Checkout, branch: Option<&str>, base: Base, network: &Netw
         None => Upstream::Gone { name: question.name(), last: question.last },
     });
     Ok(Answer { upstream, base: base_tip, asked: asked && unreachable.is_none(), unreachable })
+}
+
+/// The remote and its branch that a revision such as `origin/main`, `origin` or `@{upstream}` stands for.
+fn on_remote(checkout: &Checkout, revision: &str) -> Option<(String, String)> {
+    let known = refs::full_name(&checkout.repo, revision);
+    // A branch that has never been fetched has no name here yet.
+    let tracking = match &known {
+        Some(full) => full.strip_prefix("refs/remotes/")?,
+        None => Some(refs::short(revision)).filter(|name| !name.contains(['~', '^', '@', ':']))?,
+    };
+    let remotes = checkout.settings.remotes().into_iter();
+    remotes
+        .rev()
+        .find_map(|remote| Some((tracking.strip_prefix(&remote)?.strip_prefix('/')?.to_owned(), remote)))
+        .map(|(branch, remote)| (remote, branch))
+}
+
+/// `--expect` as it is to be resolved: a remote's branch means where that is now. The inner error is a silent remote.
+pub fn expected(checkout: &Checkout, revision: &str, network: &Network) -> Result<Result<String, String>> {
+    if on_remote(checkout, revision).is_none() {
+        return Ok(Ok(revision.into()));
+    }
+    let answer = ask(checkout, None, Base::Named(revision), network)
+        .map_err(|error| if error.exit == 2 { no_such_commit("--expect", revision) } else { error })?;
+    Ok(answer.unreachable.map_or_else(|| Ok(answer.base.map_or(revision.into(), |tip| tip.commit.to_string())), Err))
 }
 
 fn default_branch(checkout: &Checkout, remote: &str) -> Result<Question> {

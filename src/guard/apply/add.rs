@@ -8,17 +8,35 @@ use serde_json::json;
 use crate::error::{Error, Result};
 use crate::git::gitlink::{self, Link};
 use crate::git::refs::{self, Edit};
-use crate::git::registry;
 use crate::git::repo::Repo;
+use crate::git::{digest, registry};
 use crate::guard::check;
 use crate::guard::memory::Memory;
 use crate::guard::survey::{self, Remains};
+use crate::sys::duration::Duration;
 use crate::sys::files;
+use crate::sys::lock::Lock;
 use crate::sys::paths::{self, quote, show};
 use crate::ui::Ui;
 
 pub fn run(root: &Path, branch: Option<&str>, start: Option<&str>, ui: &Ui) -> Result<u8> {
     let repo = Repo::discover(None).or_else(|outside| repo_around(root)?.ok_or(outside))?;
+    // With no -b, git names the branch after the folder, or after a remote branch given as the start.
+    let folder = String::from_utf8_lossy(paths::name(root));
+    let named = branch.or(start).unwrap_or(&folder);
+    // What a failed run takes back must be its own, so two runs for one path or one branch take turns.
+    let turn = |what: &[u8]| {
+        let taken = Lock::take(
+            &repo.ours("locks").join(format!("add {}", digest(what))),
+            "git wt-guard add",
+            Duration::Seconds(600),
+        )?;
+        taken.map_err(|holder| {
+            Error::new(format!("{holder} is still adding the same worktree or branch")).hint("try again later")
+        })
+    };
+    let contested = [Some(paths::bytes(root)), Some(named.as_bytes()).filter(|_| branch.is_some() || start.is_none())];
+    let _turns = contested.into_iter().flatten().filter(|_| !ui.flags.dry_run).map(turn).collect::<Result<Vec<_>>>()?;
     let is_listed = registry::list(&repo.common_dir)?.iter().any(|listed| listed.root.as_deref() == Some(root));
     if is_listed || root.is_file() || !files::list(root)?.is_empty() {
         let what = if is_listed { "is a registered worktree already" } else { "exists and is not empty" };
@@ -29,9 +47,6 @@ pub fn run(root: &Path, branch: Option<&str>, start: Option<&str>, ui: &Ui) -> R
         let outermost_new = root.ancestors().take_while(|dir| !files::exists(dir)).last();
         let branches: HashSet<_> = refs::list(&repo)?.into_iter().map(|(name, _)| name).collect();
         if let Err(error) = create(&repo, root, branch, start) {
-            // With no -b, git names the branch after the folder, or after a remote branch given as the start.
-            let folder = String::from_utf8_lossy(paths::name(root));
-            let named = branch.or(start).unwrap_or(&folder);
             take_back(
                 &repo,
                 root,
@@ -70,11 +85,7 @@ fn create(repo: &Repo, root: &Path, branch: Option<&str>, start: Option<&str>) -
 /// Removes only what this run made: the folder was absent or empty, and the branch did not exist.
 fn take_back(repo: &Repo, root: &Path, outermost_new: Option<&Path>, new_branch: Option<&str>) -> Result<()> {
     let listed = registry::list(&repo.common_dir)?.into_iter().find(|listed| listed.root.as_deref() == Some(root));
-    // Another `add` may have won the race for this path; its branch is not ours.
-    let is_ours = |admin: &Path| {
-        new_branch.is_none() || refs::head_file(admin).branch.as_deref().is_none_or(|name| Some(name) == new_branch)
-    };
-    if let Some(listed) = listed.filter(|listed| is_ours(&listed.admin)) {
+    if let Some(listed) = listed {
         files::list(root)?.iter().try_for_each(|entry| files::remove(entry))?;
         files::remove(&listed.admin)?;
     }

@@ -19,6 +19,23 @@ use crate::sys::{input, paths};
 
 /// In the admin directory, so that a new worktree at the same path never overwrites the old one's checkpoint.
 const POINTER: &str = "upkeep-checkpoint";
+/// Names the checkpoint that the worktree was restored from, which is kept as it is from then on.
+const ORIGIN: &str = "upkeep-restored-from";
+
+fn named_in(repo: &Repo, admin: &Path, file: &str) -> Result<Option<Rescue>> {
+    input::read_line(&admin.join(file)).map_or(Ok(None), |id| Rescue::open(repo, &String::from_utf8_lossy(&id)))
+}
+
+/// The latest checkpoint of the worktree that has this admin directory.
+pub fn of(repo: &Repo, admin: &Path) -> Result<Option<Rescue>> {
+    named_in(repo, admin, POINTER)?.map_or_else(|| named_in(repo, admin, ORIGIN), |own| Ok(Some(own)))
+}
+
+/// Makes the next checkpoint a new one, so that whatever a restore did not bring back is still in this one.
+pub fn retire(admin: &Path, checkpoint: &Rescue) -> Result<()> {
+    files::write_atomic(&admin.join(ORIGIN), checkpoint.id().as_bytes())?;
+    files::remove(&admin.join(POINTER))
+}
 
 /// Saves the worktree at `root`, where a tool has just `written` some files. Returns what was too large.
 pub fn save(root: &Path, admin: &Path, written: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -34,8 +51,9 @@ pub fn save(root: &Path, admin: &Path, written: &[PathBuf]) -> Result<Vec<PathBu
     };
     still_there()?;
 
-    let known = input::read_line(&admin.join(POINTER)).map(|id| Rescue::open(&repo, &String::from_utf8_lossy(&id)));
-    let mut rescue = match known.transpose()?.flatten() {
+    let mut private: BTreeSet<_> =
+        of(&repo, admin)?.into_iter().flat_map(|last| last.manifest.files).map(|path| path.0).collect();
+    let mut rescue = match named_in(&repo, admin, POINTER)? {
         Some(rescue) => rescue,
         None => {
             let rescue = Rescue::begin(&repo, Kind::Checkpoint, root, &head)?;
@@ -48,7 +66,7 @@ pub fn save(root: &Path, admin: &Path, written: &[PathBuf]) -> Result<Vec<PathBu
     (manifest.branch, manifest.head) = (head.branch, head.commit.map(Id));
 
     // A written file that git does not list, being ignored or in a submodule, goes to the private folder.
-    let mut private: BTreeSet<_> = std::mem::take(&mut manifest.files).into_iter().map(|path| path.0).collect();
+    manifest.files.clear();
     private.extend(written.iter().filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned())));
     for path in private {
         let git_has_it = status.index.contains(&path) || status.changes.iter().any(|change| change.path == path);

@@ -103,7 +103,9 @@ pub fn run(args: &InstallArgs, install: bool, ui: &Ui) -> Result<u8> {
         let edit = || -> Result<bool> {
             let mut settings = SettingsFile::read(&file)?;
             let wanted = match (install, args.checkpoints) {
-                (true, checkpoints) => agent.groups(&command, checkpoints),
+                (true, checkpoints) => {
+                    agent.groups(&command, checkpoints || settings.ours().len() > agent.groups(&command, false).len())
+                }
                 (false, true) if !settings.ours().is_empty() => agent.groups(&command, false),
                 (false, _) => Vec::new(),
             };

@@ -71,19 +71,47 @@ impl Filler<'_> {
             self.notes.push(format!("checkpoint {} is of another branch, and was not merged", checkpoint.id()));
             return Ok(());
         }
+        let tree = self.objects.tree_of(commit)?;
         if let Some(stash) = checkpoint.manifest.changes {
-            let tree = self.objects.tree_of(commit)?;
             for change in self.changes(stash.0)? {
                 self.bring(&change, tree, checkpoint)?;
             }
         }
-        for path in &checkpoint.manifest.files {
-            if files::obstacle(self.root, path)?.is_none() {
-                files::duplicate(&checkpoint.files().join(&path.0), &self.root.join(&path.0), Twin::Copy)?;
-                self.written += 1;
-            }
+        checkpoint.manifest.files.iter().try_for_each(|path| self.bring_private(path, checkpoint, tree))
+    }
+
+    /// An ignored file, or one in a submodule.
+    fn bring_private(&mut self, path: &Path, checkpoint: &Rescue, tree: ObjectId) -> Result<()> {
+        let (saved, mut place) = (checkpoint.files().join(path), self.root.join(path));
+        // `git submodule update` would overwrite a file in a submodule that is not checked out.
+        let is_submodule = |dir: &&Path| {
+            self.objects.entry(tree, dir).is_ok_and(|entry| entry.is_some_and(|entry| entry.kind == EntryKind::Commit))
+        };
+        let submodule =
+            path.ancestors().find(is_submodule).filter(|dir| !files::exists(&self.root.join(dir).join(".git")));
+        if let Some(dir) = submodule {
+            place = paths::suffixed(&self.root.join(dir), ".checkpoint").join(path.strip_prefix(dir).unwrap_or(path));
+        }
+        if files::same_content(&saved, &place) {
+            return Ok(());
+        }
+        let obstacle = files::obstacle(self.root, place.strip_prefix(self.root).unwrap_or(path))?;
+        if let Some(obstacle) = &obstacle {
+            place = files::free_name(&paths::suffixed(&self.root.join(obstacle), ".checkpoint"));
+        }
+        files::duplicate(&saved, &place, Twin::Copy)?;
+        if obstacle.is_some() || submodule.is_some() {
+            let why =
+                if submodule.is_some() { "its submodule is not checked out" } else { "it was written again since" };
+            self.tell_of(path, why, &show(place.strip_prefix(self.root).unwrap_or(&place)));
+        } else {
+            self.written += 1;
         }
         Ok(())
+    }
+
+    fn tell_of(&mut self, path: &Path, why: &str, place: &str) {
+        self.notes.push(format!("{}: {why}; the checkpoint's version is in {place}", show(path)));
     }
 
     /// A stash's changes to its first parent, with its untracked files, which are its third.
@@ -137,7 +165,7 @@ impl Filler<'_> {
             write(&beside, entry.kind, &self.objects.blob(entry.id)?)?;
             show(beside.strip_prefix(self.root).unwrap_or(&beside))
         };
-        self.notes.push(format!("{}: {why}; the checkpoint's version is in {place}", show(&change.path)));
+        self.tell_of(&change.path, why, &place);
         Ok(())
     }
 }

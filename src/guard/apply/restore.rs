@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::merge;
+use super::{checkpoint, merge};
 use crate::error::{Error, Result};
 use crate::git::gitlink::{self, Flaw, Link};
 use crate::git::index::{self, Index};
 use crate::git::refs::{self, Edit, Head};
 use crate::git::repo::Repo;
+use crate::git::status::Status;
 use crate::git::{abbreviate, find, registry};
 use crate::guard::memory;
 use crate::guard::survey::{self, Remains};
@@ -36,12 +37,7 @@ pub fn run(path: &Path, branch: Option<&str>, ui: &Ui) -> Result<u8> {
             };
             let repo = remains.repo.clone().ok_or_else(unknown)?;
             if ui.flags.dry_run {
-                let how = if remains.admin.is_some() {
-                    "would repair its link".into()
-                } else {
-                    format!("would rebuild it {}", describe(&start(&repo, &remains, branch)?))
-                };
-                (remains.root, vec![how])
+                (remains.root.clone(), vec![format!("would restore it {}", describe(&start(&repo, &remains, branch)?))])
             } else {
                 // Several agents may be denied at once, and all come here.
                 let _turn = Lock::take(
@@ -72,17 +68,30 @@ fn look(path: &Path, branch_given: bool) -> Result<Result<Remains, PathBuf>> {
     // A whole repository where some conversation once saw a worktree is taken apart only if it is named itself.
     let seen: Vec<_> = seen.into_iter().filter(|root| root == path || !root.join(".git").is_dir()).collect();
     let expected = survey::locate(path, &seen)?;
-    // A folder that nothing marks as a worktree can be one only by the caller's word, and only outside any other.
-    let by_word = expected.is_none() && !path.join(".git").exists() && (branch_given || !path.exists());
-    let site = if by_word { survey::locate(path, &[path.to_owned()])? } else { expected };
-    let site = site.ok_or_else(|| {
+    let unknown = || {
         Error::new(format!("no worktree is known at {}", show(path)))
             .hint("name its root, and its branch with --branch")
-    })?;
-    Ok(match &site.link {
-        Link::Broken(flaw) => Ok(Remains::find(&site, flaw)),
-        _ => Err(site.root),
-    })
+    };
+    let by_word = expected.is_none();
+    let site = if by_word { survey::locate(path, &[path.to_owned()])? } else { expected }.ok_or_else(unknown)?;
+    let Link::Broken(flaw) = &site.link else { return Ok(Err(site.root)) };
+    let remains = Remains::find(&site, flaw);
+    // A folder that nothing marks as a worktree is one only by the caller's word or our own records,
+    // and never if it is a repository or a part of one.
+    let has_record = remains.checkpoint.is_some() || remains.branch().is_some_and(|name| name.starts_with("worktree-"));
+    let is_tracked = || {
+        Repo::discover(Some(path)).is_ok_and(|repo| {
+            repo.git()
+                .args(["--literal-pathspecs", "ls-files", "--"])
+                .arg(path)
+                .run()
+                .is_ok_and(|files| !files.is_empty())
+        })
+    };
+    if by_word && (!(branch_given || has_record) || files::exists(&path.join(".git")) || is_tracked()) {
+        return Err(unknown());
+    }
+    Ok(Ok(remains))
 }
 
 fn describe(head: &Head) -> String {
@@ -121,8 +130,9 @@ fn restore(repo: &Repo, remains: &Remains, branch: Option<&str>) -> Result<Vec<S
                 .hint("leave out --branch"));
         }
         (Some(admin), _) => admin.clone(),
-        (None, _) => register(repo, root, start(repo, remains, branch)?, &mut notes)?,
+        (None, _) => register(repo, remains, start(repo, remains, branch)?, &mut notes)?,
     };
+    remains.checkpoint.iter().try_for_each(|last| checkpoint::retire(&admin, last))?;
     let worktree = repo.sibling(&admin, Some(root));
     let mut head = refs::head(&worktree)?;
     if let (None, Some(name), Some(commit)) =
@@ -140,7 +150,8 @@ fn restore(repo: &Repo, remains: &Remains, branch: Option<&str>) -> Result<Vec<S
             false
         }
         Flaw::Moved { .. } | Flaw::Copy { .. } | Flaw::DeadTarget(_) => true,
-        _ => has_original_files(&worktree)?,
+        // A checkpoint knows which deletions were meant, and an interrupted `rm -rf` leaves some files too.
+        _ => remains.checkpoint.is_none() && has_original_files(&worktree)?,
     };
     files::make_dirs(root)?;
     if !is_whole {
@@ -157,6 +168,12 @@ fn restore(repo: &Repo, remains: &Remains, branch: Option<&str>) -> Result<Vec<S
     gitlink::point_at(root, &admin)?;
     files::remove(&admin.join(UNFINISHED))?;
     index::refresh(&worktree);
+    let absent =
+        Status::read(&worktree).map_or(0, |status| status.changes.iter().filter(|change| change.is_missing()).count());
+    if is_whole && absent > 0 {
+        let way = format!("git -C {} checkout-index --all --quiet", quote(root));
+        notes.push(format!("{} absent; unless that is meant, run `{way}`", words::count(absent, "tracked file")));
+    }
     notes.insert(0, format!("{} {}", if is_whole { "repaired its link," } else { "rebuilt" }, describe(&head)));
     Ok(notes)
 }
@@ -168,7 +185,8 @@ fn has_original_files(worktree: &Repo) -> Result<bool> {
 }
 
 /// Makes a new admin directory for `root`. Git adds a worktree only in an empty folder, so it gets one for a moment.
-fn register(repo: &Repo, root: &Path, mut head: Head, notes: &mut Vec<String>) -> Result<PathBuf> {
+fn register(repo: &Repo, remains: &Remains, mut head: Head, notes: &mut Vec<String>) -> Result<PathBuf> {
+    let root = remains.root.as_path();
     let temp = paths::parent(root).join(format!("{}restore", find::IN_TRANSIT));
     for listed in registry::list(&repo.common_dir)? {
         match listed.root {
@@ -190,6 +208,7 @@ fn register(repo: &Repo, root: &Path, mut head: Head, notes: &mut Vec<String>) -
         return Err(Error::new("git made no sound worktree"));
     };
     files::write_atomic(&admin.join(UNFINISHED), b"")?;
+    remains.checkpoint.iter().try_for_each(|last| checkpoint::retire(&admin, last))?;
     if let Some((branch, commit)) = head.branch.as_deref().zip(head.commit) {
         if refs::resolve(repo, &refs::branch_ref(branch))?.is_none() {
             refs::update(repo, "git wt-guard restore", &[Edit::Create(refs::branch_ref(branch), commit)])?;

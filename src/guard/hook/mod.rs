@@ -18,7 +18,7 @@ use super::memory::Memory;
 use super::survey::Remains;
 use crate::error::{Error, Result};
 use crate::git::expected::{self, Site, Surroundings};
-use crate::git::gitlink::Link;
+use crate::git::gitlink::{Flaw, Link};
 use crate::sys::input;
 use crate::sys::paths::{self, quote, show};
 use crate::ui::{Flags, Ui};
@@ -104,6 +104,11 @@ fn deny(payload: &Payload, path: &Path, remains: &Remains, ui: &Ui) -> u8 {
         remains.whereabouts(),
         remains.way_back(),
     ));
+    if matches!(remains.flaw, Flaw::Foreign(_)) {
+        ui.event(
+            "If the repository that is there now is meant to stay, do not restore: work in it from a new conversation.",
+        );
+    }
     record("denied", payload, path, remains);
     DENY
 }

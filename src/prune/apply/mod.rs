@@ -45,7 +45,9 @@ type Step<T> = Result<Result<T, Reason>>;
 pub fn remove(repo: &Repo, policy: &Policy, mut planned: Vec<&mut Outcome>, ui: &Ui) {
     let progress = ui.progress("removing worktrees", planned.len());
     for batch in planned.chunks_mut(BATCH) {
-        let begun: Vec<_> = batch.par_iter().map(|outcome| begin(repo, outcome)).collect();
+        // The plan may be minutes old, and even a short rename would disturb a process that has entered since.
+        let before = Table::read();
+        let begun: Vec<_> = batch.par_iter().map(|outcome| begin(repo, outcome, before.as_ref())).collect();
         let (table, mounts) = (Table::read(), Mounts::read());
         batch.par_iter_mut().zip(begun).for_each(|(outcome, begun)| {
             let step = match begun {
@@ -63,10 +65,13 @@ pub fn remove(repo: &Repo, policy: &Policy, mut planned: Vec<&mut Outcome>, ui: 
     }
 }
 
-fn begin(repo: &Repo, outcome: &Outcome) -> Step<Removal> {
+fn begin(repo: &Repo, outcome: &Outcome, table: Option<&Table>) -> Step<Removal> {
     let facts = &outcome.facts;
     let admin = facts.admin.as_deref().ok_or_else(|| Error::new("it is not registered"))?;
-    let worktree = repo.sibling(admin, None);
+    let (worktree, users) = (repo.sibling(admin, None), survey::users(table, &[&facts.root]));
+    if !users.is_empty() {
+        return Ok(Err(Reason::Live(users.join("; "))));
+    }
     let job_lock = match Lock::take(&worktree.lock_path(), "git wt-prune", Duration::Seconds(0))? {
         Ok(lock) => lock,
         Err(holder) => return Ok(Err(Reason::Live(format!("{holder} holds it")))),

@@ -6,18 +6,19 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
 
 use super::caches::is_cache;
 use crate::error::{Context, Result};
 use crate::git::gitlink::{self, Link};
 use crate::git::repo::Repo;
-use crate::git::status::Status;
+use crate::git::status::{Change, Status};
 use crate::prune::policy::Policy;
-use crate::sys::files;
 use crate::sys::mounts::Mounts;
 use crate::sys::paths::{self, show};
 use crate::sys::process::{Table, User};
+use crate::sys::{files, input};
 
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
@@ -42,22 +43,33 @@ pub struct Scan {
 
 /// When git last worked in a worktree: by its creation, HEAD, reflog or index.
 pub fn admin_used(admin: &Path) -> Timestamp {
-    let files = ["commondir", "gitdir", "HEAD", "logs/HEAD", "index", "reftable/tables.list"];
-    files
-        .iter()
-        .filter_map(|name| admin.join(name).metadata().ok())
-        .map(|meta| files::modified(&meta))
-        .max()
-        .unwrap_or(Timestamp::MAX)
+    let modified = |name| admin.join(name).metadata().ok().map(|meta| files::modified(&meta));
+    // `git gc` anywhere in the repository rewrites the reflog, so its last entry has a say too.
+    let last_entry = || {
+        let log = input::read(&admin.join("logs/HEAD"), input::LARGE).ok()?;
+        let Some(line) = log.lines().next_back() else { return Some(Timestamp::UNIX_EPOCH) };
+        let seconds = line.split_str("\t").next()?.rsplit_str(" ").nth(1)?;
+        Timestamp::from_second(seconds.to_str().ok()?.parse().ok()?).ok()
+    };
+    let logged = modified("logs/HEAD").map(|time| last_entry().map_or(time, |entry| entry.min(time)));
+    let others = ["commondir", "gitdir", "HEAD", "index", "reftable/tables.list"].into_iter().filter_map(modified);
+    others.chain(logged).max().unwrap_or(Timestamp::MAX)
 }
 
 pub fn scan(worktree: &Repo, policy: &Policy, table: Option<&Table>) -> Result<Scan> {
-    let (root, status) = (worktree.root()?, Status::read(worktree)?);
+    let (root, mut status) = (worktree.root()?, Status::read(worktree)?);
     let top = root.symlink_metadata().at("look at", root)?;
     let ignored: HashSet<&Path> = status.ignored.iter().map(PathBuf::as_path).collect();
-    let mut contents =
-        Contents { last_used: admin_used(&worktree.git_dir), changes: status.changes.len(), ..Contents::default() };
-    let mut nested = None;
+    let mut contents = Contents { last_used: admin_used(&worktree.git_dir), ..Contents::default() };
+    let submodules = status.submodules.iter().map(|(path, _)| path.as_path());
+    let listed: HashSet<&Path> = status
+        .changes
+        .iter()
+        .map(|change| change.path.as_path())
+        .chain(submodules)
+        .chain([Path::new(".git")])
+        .collect();
+    let (mut nested, mut unlisted) = (None, Vec::new());
     let mut caches = HashSet::<PathBuf>::new();
     files::walk(root, |path, meta| {
         let relative = path.strip_prefix(root).unwrap_or(path);
@@ -73,6 +85,13 @@ pub fn scan(worktree: &Repo, policy: &Policy, table: Option<&Table>) -> Result<S
             return Ok(false);
         }
         nested = nested.take().or_else(|| repository_at(path, relative, worktree, &status));
+        // Git passes over some files in silence, such as all below a `.git` that is no repository.
+        if (meta.is_file() || meta.is_symlink())
+            && !status.index.contains(relative)
+            && !relative.ancestors().any(|above| ignored.contains(above) || listed.contains(above))
+        {
+            unlisted.push(Change { code: *b"??", path: relative.into(), hidden: true });
+        }
         if !ignored.is_empty()
             && relative.ancestors().any(|above| ignored.contains(above))
             && !relative.ancestors().any(|above| caches.contains(above))
@@ -82,6 +101,8 @@ pub fn scan(worktree: &Repo, policy: &Policy, table: Option<&Table>) -> Result<S
         }
         Ok(true)
     })?;
+    status.changes.extend(unlisted);
+    contents.changes = status.changes.len();
     let (precious, _) = files::carve(root, status.ignored.iter().cloned().collect(), &Vec::from_iter(caches))?;
     contents.personal = personal(worktree, &precious)?;
     Ok(Scan { contents, nested, status, precious })

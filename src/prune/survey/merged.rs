@@ -42,16 +42,18 @@ fn is_in(objects: &Objects, commit: ObjectId, tip: ObjectId) -> Result<bool> {
     };
     let mut changes = objects.diff_commits(fork, commit)?;
     if changes.is_empty() {
-        // Commits that cancel out were never merged; but a branch that has since taken in the base is level with it.
-        let own = objects.commits_beyond(commit, fork)?;
-        return own.into_iter().try_fold(false, |level, own| Ok(level || objects.parents(own)?.len() > 1));
+        // Commits that cancel out were never merged. A merge of the base is, if what it was made on is.
+        let parents = objects.parents(commit)?;
+        let is_merge = parents.len() > 1;
+        return parents.into_iter().try_fold(is_merge, |all, parent| Ok(all && is_in(objects, parent, tip)?));
     }
     if contains(objects, tip, &mut changes)? {
         return Ok(true);
     }
     let later = objects.commits_beyond(tip, fork)?;
     for candidate in later.into_iter().rev().take(REACH) {
-        if contains(objects, candidate, &mut changes)? {
+        // A side branch from before the fork lacks what a revert takes away, without having taken the revert in.
+        if contains(objects, candidate, &mut changes)? && objects.is_ancestor(fork, candidate)? {
             return Ok(true);
         }
     }

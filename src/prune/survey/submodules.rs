@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{find, operation, parse_id, registry};
+use crate::sys::input;
 use crate::sys::paths::show;
 
 /// Says what a submodule of this worktree holds that exists nowhere else.
@@ -22,7 +23,15 @@ pub fn unique_work(worktree: &Repo) -> Result<Option<String>> {
         let name = show(place.strip_prefix("modules").unwrap_or(place));
         // Its `core.worktree` may name a folder that is gone, which git would fail to enter.
         let git = submodule.with_root(&submodule.git_dir).git();
-        let unpushed = git.args(["rev-list", "--all", "--reflog", "--not", "--remotes", "--"]).run()?;
+        // Tags and what was fetched by id came from the remote; a commit made here is in the reflog.
+        let fetched = ["FETCH_HEAD", "shallow"]
+            .map(|file| input::read(&submodule.git_dir.join(file), input::LARGE).unwrap_or_default())
+            .concat();
+        let fetched: String =
+            fetched.lines().filter_map(|line| parse_id(line.fields().next()?)).map(|id| format!("^{id}\n")).collect();
+        let own =
+            ["rev-list", "--ignore-missing", "--stdin", "HEAD", "--branches", "--reflog", "--not", "--remotes", "--"];
+        let unpushed = git.args(own).input(fetched).run()?;
         let in_main = Repo::open(&worktree.common_dir.join(place), None).and_then(|twin| Objects::open(&twin)).ok();
         if unpushed.lines().filter_map(parse_id).any(|commit| !in_main.as_ref().is_some_and(|twin| twin.has(commit))) {
             return Ok(Some(format!("its submodule {name} has commits that are nowhere else")));

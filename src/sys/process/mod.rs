@@ -157,7 +157,8 @@ fn mentions(text: &[u8], path: &[u8]) -> bool {
     let apart = |byte: Option<&u8>| byte.is_none_or(|byte| b" \t\n'\"=:;,&|()<>".contains(byte));
     text.find_iter(path).any(|start| {
         let (before, after) = (&text[..start], text.get(start + path.len()));
-        (apart(before.last()) || before.ends_with(b"//")) && (apart(after) || after == Some(&b'/'))
+        (apart(before.last()) || matches!(before, [.., b'/', b'/'] | [b'-', _] | [.., b' ', b'-', _]))
+            && (apart(after) || after == Some(&b'/'))
     })
 }
 
@@ -183,7 +184,7 @@ mod tests {
 
     #[test]
     fn a_script_mentions_a_path_only_as_a_whole() {
-        for script in ["cd /w/a && make", "--dir=/w/a/src", "'/w/a'", "file:///w/a", "/w/a"] {
+        for script in ["cd /w/a && make", "--dir=/w/a/src", "'/w/a'", "file:///w/a", "-I/w/a", "/w/a"] {
             assert!(mentions(script.as_bytes(), b"/w/a"), "{script}");
         }
         for script in ["/w/ab", "/x/w/a", "cd /w/a-2"] {

@@ -29,6 +29,12 @@ fn tells_the_six_states_apart_and_writes_nothing() {
         (format!("{SIDE}; git -C lender branch -qD side; {PRUNE}"), "broken"),
         ("mv lender old; git clone -q --depth 1 file://$LAB/old lender".into(), "broken"),
         ("put $A $LAB/lender/.git".into(), "broken"),
+        ("P=$(ls lender/.git/objects/pack/*.pack); head -c 200 $P > cut; mv -f cut $P".into(), "broken"),
+        (
+            "touch empty; mv -f empty lender/.git/objects/$(git -C lender rev-parse HEAD:c | sed 's,..,&/,')".into(),
+            "broken",
+        ),
+        ("mkfifo lender/.git/objects/pack/pack-1.{idx,pack}".into(), "borrowing"),
         (r"printf '\x7fELF\x02\0\0' > $A".into(), "unknown"),
         ("yes '# long' | head -c 1100000 >> $A".into(), "unknown"),
         ("rm $A; mkfifo $A".into(), "unknown"),

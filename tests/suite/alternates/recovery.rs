@@ -89,3 +89,10 @@ fn two_donors_can_make_one_whole() {
     lab.run(".", &format!("{FIX} clone")).exits(0).says("found objects at early").says("found objects at late");
     lab.stands_alone("clone");
 }
+
+#[test]
+fn a_deep_check_finds_and_mends_a_clone_whose_file_was_deleted() {
+    let lab = Lab::with_borrower("git -C clone repack -qadl; rm $A");
+    lab.run(".", &format!("{FIX} --deep clone")).exits(0).says("borrows nothing, yet").says("found objects at lender");
+    lab.stands_alone("clone");
+}

@@ -25,6 +25,7 @@ fn detaches_exactly_the_borrowers_that_the_move_would_break() {
 #[test]
 fn fails_while_anything_still_depends_on_the_folder() {
     for (script, words) in [
+        ("git clone -q --filter=blob:none file://$LAB/lender partial", "is a partial clone"),
         ("git -C lender worktree add -q ../outside", "outside is a worktree of a repository in"),
         ("git init -q twin; rm -r twin/.git/objects; ln -s $LAB/lender/.git/objects twin/.git", "by a symlink"),
         (r"git init -q odd; printf '\1\2' > odd/.git/objects/info/alternates", "unknown odd"),

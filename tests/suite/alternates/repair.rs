@@ -65,6 +65,7 @@ fn every_kind_of_clone_survives_detaching() {
         "git -C lender commit-graph write --reachable --split; git -C clone commit-graph write --reachable --split=no-merge".into(),
         "git -C clone repack -qd; git -C clone multi-pack-index write".into(),
         "git -C clone config extensions.preciousObjects true".into(),
+"git -C lender commit-graph write --reachable --split; git -C clone commit-graph write --reachable --split=no-merge; git -C clone repack -qad; mv lender partial".into(),
         "cp lender/.git/objects/pack/* clone/.git/objects/pack".into(),
         "put lender/.git/objects/info/alternates $LAB/clone/.git/objects".into(),
     ] {
@@ -107,6 +108,20 @@ fn lfs_objects_come_along() {
     lab.sh(".", "git lfs install --skip-repo; git init -q lender; cd lender; git lfs track '*.bin'; git add .; commit a.bin old; commit a.bin new");
     lab.sh(".", &format!("git clone -q --shared lender clone; {FIX} --detach clone; rm -rf lender"));
     assert_eq!(lab.sh("clone", "git checkout -q HEAD~; cat a.bin"), "old");
+
+    lab.sh(".", "git -C clone switch -q main; git clone -q --shared clone stale; git -C stale repack -qad; mkdir attic; mv clone attic");
+    lab.sh(".", &format!("{FIX} stale; rm -rf attic"));
+    assert_eq!(lab.sh("stale", "git checkout -q HEAD~; cat a.bin"), "old");
+}
+
+#[test]
+fn a_damaged_copy_of_our_own_does_not_stand_in_for_the_lenders() {
+    for (content, option) in [("", ""), ("", "--repack"), ("x", "--repack")] {
+        let lab = Lab::with_borrower(&format!(
+            "cd clone; O=.git/objects/$(git rev-parse HEAD:a | sed 's,..,&/,'); put $O; printf '{content}' > $O"
+        ));
+        assert_eq!(lab.sh("clone", &format!("{FIX} -q --detach {option} >&2; rm -rf ../lender; git show HEAD:a")), "a");
+    }
 }
 
 #[test]

@@ -123,3 +123,15 @@ fn a_remote_that_wants_a_password_is_not_waited_for_even_on_a_terminal() {
     });
     assert!(lab.terminal("repo", "git fresh").exits(15).contains("could not read Username"));
 }
+
+#[test]
+fn a_remote_branch_means_where_it_is_now_however_it_is_spelled() {
+    let lab = Lab::with_clones(&format!("{PUSH}; git switch -q --detach"));
+    for name in ["origin", "origin/HEAD", "remotes/origin/main", "main@{u}"] {
+        lab.run("repo", &format!("git fresh --base {name}")).exits(10);
+        lab.run("repo", &format!("git fresh --expect {name}")).exits(10);
+    }
+    lab.run("repo", "git fresh reset -y --expect origin/main").exits(0);
+    assert_eq!(lab.head("repo"), lab.head("other"));
+    lab.run("repo", "mv ../origin.git ../away; git switch -q main; git fresh --expect origin/main").exits(15);
+}

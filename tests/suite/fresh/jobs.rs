@@ -96,3 +96,11 @@ fn test_works_with_submodules_and_in_a_shallow_clone() {
         "1"
     );
 }
+
+#[test]
+fn test_works_in_a_sparse_partial_clone() {
+    let lab = Lab::with_repo(
+        "commit far/file; git clone -q --sparse --filter=blob:none file://$PWD ../thin; put ../thin/README edited",
+    );
+    assert_eq!(lab.sh("thin", "git fresh test -- cat README; git fresh test --head -- ls"), "edited\nREADME");
+}

@@ -68,7 +68,7 @@ fn reset_clears_what_a_hard_reset_leaves_and_undo_brings_it_back() {
         "echo hidden >> .gitignore; put hidden/.gitignore deeper; put hidden/deeper/file".into(),
         "git fresh catalog; touch .git/index.lock".into(),
         "git update-index --split-index; put a staged; git add a".into(),
-        "git sparse-checkout set nothing; put a edited".into(),
+        "git sparse-checkout set nothing; put a edited; put dir/secret.log".into(),
         "git config filter.cut.clean 'head -1'; put .git/info/attributes 'a filter=cut'; echo output >> a; git add a"
             .into(),
         format!("{conflict}; git merge side || true"),
@@ -132,6 +132,28 @@ fn submodule_drift_is_cleared_and_comes_back() {
     let before = lab.state("repo/lib");
     round_trip(&lab, "");
     assert_eq!(lab.state("repo/lib"), before);
+}
+
+#[test]
+fn a_submodule_that_becomes_a_file_is_saved_whole_or_not_touched() {
+    let lab = Lab::with_clones(
+        "git init -q lib; (cd lib; commit code); git add lib; git commit -qm lib; git push -q; cd lib; git branch own",
+    );
+    lab.sh("other", "git pull -q; drop lib; commit lib; git push -q");
+    lab.run("repo", "git fresh fix").exits(1).says("would overwrite");
+    lab.sh("repo/lib", "put code edited; put new");
+    let before = lab.files("repo/lib", &["index"]);
+    round_trip(&lab, "");
+    assert_eq!(lab.files("repo/lib", &["index"]), before);
+}
+
+#[test]
+fn a_file_never_takes_the_place_of_another_worktree() {
+    let lab = Lab::with_clones(
+        "put .git/info/exclude trees; git worktree add -q trees/w; put trees/w/work; cd ../other; commit trees; git push -q",
+    );
+    lab.run("repo", "git fresh reset -y").exits(1).says("trees would overwrite trees/w");
+    assert!(lab.exists("repo/trees/w/work"));
 }
 
 #[test]

@@ -35,3 +35,10 @@ fn check_sees_what_the_hook_has_no_time_for() {
     lab.sh("wt", "git config extensions.worktreeConfig true; git config --worktree core.worktree $LAB/repo");
     assert_eq!(lab.run("wt", "git wt-guard --json").exits(1).item("paths", "wt")["state"], "redirected");
 }
+
+#[test]
+fn of_two_adds_for_one_path_exactly_one_wins() {
+    let lab = Lab::with_repo("");
+    let race = "for n in $(seq 10); do git wt-guard add ../w$n -b b$n & git wt-guard add ../w$n -b b$n & wait; cat ../w$n/README >&2; done";
+    assert_eq!(lab.sh("repo", race).lines().count(), 10);
+}

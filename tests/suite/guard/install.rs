@@ -35,7 +35,7 @@ fn keeps_all_else_through_a_symlink_and_can_be_repeated_and_undone() {
     let before = lab.files("dotfiles", &[]);
 
     lab.run(".", "git wt-guard install --agent claude --checkpoints").exits(0).says("claude: installed");
-    lab.run(".", "git wt-guard install --agent claude --checkpoints").exits(0).says("claude: unchanged");
+    lab.run(".", "git wt-guard install --agent claude").exits(0).says("claude: unchanged");
     assert_eq!(lab.read("dotfiles/claude.json").matches("wt-guard hook").count(), 3);
     lab.sh(".", "git wt-guard uninstall --checkpoints");
     assert_eq!(lab.read("dotfiles/claude.json").matches("wt-guard hook").count(), 2);

@@ -61,6 +61,54 @@ fn a_partial_ghost_is_filled_but_a_folder_that_only_lost_its_link_is_not() {
 }
 
 #[test]
+fn an_interrupted_removal_is_made_good_from_the_checkpoint() {
+    let lab = Lab::with_repo("commit a; commit b; git worktree add -q ../wt");
+    lab.agent_writes("new", "put new; rm b");
+    let before = lab.state("wt");
+    lab.sh("wt", "rm .git new a; git wt-guard restore .");
+    assert_eq!(lab.state("wt"), before);
+}
+
+#[test]
+fn private_files_survive_a_rewrite_a_second_removal_and_an_empty_submodule() {
+    let lab = Lab::with_repo(
+        "commit .gitignore .env; git init -q ../lib; (cd ../lib; commit code); git submodule -q add $LAB/lib; git commit -qm lib",
+    );
+    lab.sh("repo", "git worktree add -q ../wt; git -C ../wt submodule -q update --init");
+    lab.agent_writes(".env", "put .env first");
+    lab.agent_writes("lib/code", "put lib/code edited");
+    lab.run("repo", "rm -rf ../wt; put ../wt/.env second; git wt-guard restore ../wt")
+        .exits(0)
+        .says("its submodule is not checked out");
+    assert_eq!(lab.sh("wt", "cat .env .env.checkpoint lib.checkpoint/code"), "second\nfirst\nedited");
+
+    lab.agent_writes("more", "put more");
+    assert_eq!(
+        lab.sh("repo", "git worktree remove -ff ../wt; git wt-guard restore ../wt >&2; cat ../wt/.env"),
+        "second"
+    );
+}
+
+#[test]
+fn the_checkpoint_of_an_earlier_worktree_is_not_merged() {
+    let lab = Lab::with_repo("git worktree add -q ../wt");
+    lab.agent_writes("junk", "put junk");
+    lab.sh(
+        "repo",
+        "git worktree remove -f ../wt; git worktree add -q -b other ../wt; rm -r ../wt; git wt-guard restore ../wt",
+    );
+    assert!(!lab.exists("wt/junk"));
+}
+
+#[test]
+fn a_slip_of_the_hand_makes_no_worktree() {
+    let lab = Lab::with_repo("commit dir/file");
+    for arguments in ["main", "dir --branch new", ". --branch new"] {
+        lab.run("repo", &format!("git wt-guard restore {arguments}")).exits(1).says("no worktree is known");
+    }
+}
+
+#[test]
 fn works_from_inside_the_deleted_folder() {
     let lab = Lab::with_repo(ADD_AGENT);
     lab.run(AGENT, "git worktree remove .; git wt-guard restore .").exits(0).says("rebuilt on worktree-agent-1");

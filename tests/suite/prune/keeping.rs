@@ -11,6 +11,8 @@ fn each_hazard_keeps_the_worktree_untouched() {
         ("git config status.showUntrackedFiles no; put new", "dirty"),
         ("git update-index --skip-worktree work; put work edited", "dirty"),
         ("git update-index --assume-unchanged work; put work edited", "dirty"),
+        ("git config core.ignoreCase true; put WORK", "dirty"),
+        ("put notes/.git/todo", "dirty"),
         ("put .env secret", "ignored"),
         ("put .env mine; put ../repo/.env theirs", "ignored"),
         ("commit more", "unmerged"),
@@ -54,6 +56,9 @@ fn what_holds_no_work_does_not_keep_it() {
         "put work edited; git stash -q",
         "git worktree lock --reason 'claude agent a1 (pid 999999999 start today)' .",
         SUBMODULE,
+        &format!(
+            "{SUBMODULE}; (cd ../lib; git switch -q --detach; commit aside; git tag v1); git -C lib fetch -q --tags"
+        ),
     ] {
         let lab = Lab::with_merged_worktree(script);
         lab.removes("");
@@ -93,7 +98,7 @@ fn idleness_goes_by_use_and_never_by_a_commits_date() {
         lab.sh("repo", &format!("{backdate}; {use_of_it}"));
         assert_eq!(lab.kept_for("--idle 1d"), "recent", "{use_of_it}");
     }
-    lab.sh("repo", &format!("{backdate}; git wt-prune -n"));
+    lab.sh("repo", &format!("{backdate}; git wt-prune -n; touch .git/worktrees/wt/logs/HEAD || true"));
     lab.removes("--idle 1d");
 }
 

@@ -35,6 +35,8 @@ fn work_that_the_base_lacks_is_never_taken_for_merged() {
         &format!("{SQUASH}; cd ../wt; chmod +x new; git commit -qam mode"),
         "git cherry-pick wt; commit .gitattributes 'file merge=ours'; git config merge.ours.driver true; commit file other",
         "git -C ../wt revert --no-edit HEAD HEAD~",
+        "git -C ../wt revert --no-edit HEAD HEAD~; git -C ../wt merge -q main",
+        "git branch side; git merge -q wt; (cd ../wt; drop new); git switch -q side; commit s; git switch -q main; git merge -q side",
         "git -C ../wt push -qu origin wt; git push -q origin :wt",
         "cd ../wt; git checkout -q --orphan lonely; git commit -qm root",
     ] {
@@ -68,4 +70,13 @@ fn a_branch_that_another_worktree_uses_stays() {
     let lab = forked("git merge -q wt; git worktree add -qf --lock ../twin wt");
     lab.removes("");
     assert!(lab.has_branch("wt"));
+}
+
+#[test]
+fn with_a_remote_the_checked_out_branch_is_never_taken_for_the_base() {
+    let lab =
+        forked("git merge -q wt; git branch -m topic; git remote remove origin; git remote add origin ../origin.git");
+    assert_eq!(lab.kept_for(""), "unmerged");
+    lab.sh("repo", "git remote remove origin");
+    lab.removes("");
 }

@@ -9,6 +9,7 @@ fn undo_brings_back_all_that_a_removal_took() {
         "git update-index --skip-worktree work; put work hidden; git update-index --assume-unchanged README",
         "git config filter.cut.clean 'head -1'; commit .gitattributes 'work filter=cut'; echo output >> work; git add work",
         r"git config core.autocrlf input; printf 'work\r\n' > work; git add work",
+        "git config core.ignoreCase true; put WORK",
         "commit dir/file; git sparse-checkout set nothing",
         "git init -q ../lib; (cd ../lib; commit code); git submodule -q add $LAB/lib; git commit -qm lib; put lib/code edited",
         r"put $'odd\n\xff name'",
