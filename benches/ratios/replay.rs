@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::fixtures::Yard;
 
-const COMMITS: usize = 1_000;
+const COMMITS: usize = 600;
 
 /// `repository` is only read.
 pub fn run(repository: &str) {

@@ -7,6 +7,7 @@ pub mod index;
 pub mod objects;
 pub mod operation;
 pub mod refs;
+mod reftable;
 pub mod registry;
 pub mod repo;
 pub mod run;

@@ -8,7 +8,7 @@ use gix::refs::Target;
 use gix::refs::file::Store;
 
 use super::repo::Repo;
-use super::{ObjectId, parse_id};
+use super::{ObjectId, parse_id, reftable};
 use crate::error::{Context, Error, Result};
 use crate::sys::{files, input, paths};
 
@@ -50,11 +50,13 @@ pub fn head(repo: &Repo) -> Result<Head> {
     Ok(Head { branch, commit: resolve(repo, "HEAD")? })
 }
 
-/// The branch that a git directory's HEAD file names, or the commit if it is detached. It reads only that file.
+/// A git directory's branch, or its commit if it is detached, with no process started and no ref resolved.
 pub fn head_file(git_dir: &std::path::Path) -> Head {
     let line = input::read_line(&git_dir.join("HEAD")).unwrap_or_default();
-    let branch = line.strip_prefix(b"ref: refs/heads/").filter(|name| *name != b".invalid");
-    Head { branch: branch.map(|name| name.to_str_lossy().into()), commit: parse_id(&line) }
+    match line.strip_prefix(b"ref: refs/heads/") {
+        Some(b".invalid") => reftable::head(git_dir).unwrap_or_default(),
+        branch => Head { branch: branch.map(|name| name.to_str_lossy().into()), commit: parse_id(&line) },
+    }
 }
 
 /// The ref that a symbolic ref names.
@@ -127,8 +129,9 @@ pub fn private(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
 /// Every commit in the reflog of `name`, or in all the reflogs of this git directory.
 pub fn logged(repo: &Repo, name: Option<&str>) -> Result<BTreeSet<ObjectId>> {
     if repo.format.reftable {
+        // With `--stdin`, to have no commit at all is no usage error.
         let which = name.map_or(vec!["--reflog", "--no-walk"], |name| vec!["--walk-reflogs", name]);
-        let output = repo.git().args(["rev-list", "--ignore-missing"]).args(which).arg("--").run()?;
+        let output = repo.git().args(["rev-list", "--ignore-missing", "--stdin"]).args(which).arg("--").run()?;
         return Ok(output.lines().filter_map(parse_id).collect());
     }
     let home = if name.is_some_and(|name| name.starts_with("refs/")) { &repo.common_dir } else { &repo.git_dir };

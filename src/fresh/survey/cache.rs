@@ -32,14 +32,16 @@ pub fn read(repo: &Repo) -> Option<(ObjectId, Vec<Deletion>)> {
     let (_, body) = content.split_once_str("\n").filter(|(header, body)| *header == seal(repo, body).as_bytes())?;
     let (tip, records) = body.split_once_str("\n")?;
     let deletion = |record: &[u8]| {
-        let [commit, blob, time, flags, path] = record.splitn_str(5, " ").collect::<Vec<_>>()[..] else { return None };
+        let [commit, blob, time, in_merge, repeats, path] = record.splitn_str(6, " ").collect::<Vec<_>>()[..] else {
+            return None;
+        };
         Some(Deletion {
             path: paths::from_bytes(path),
             blob: parse_id(blob)?,
             commit: parse_id(commit)?,
             time: time.to_str().ok()?.parse().ok()?,
-            in_merge: flags.starts_with(b"1"),
-            repeated: flags.ends_with(b"1"),
+            in_merge: in_merge == b"1",
+            repeats: repeats.to_str().ok()?.into(),
         })
     };
     Some((parse_id(tip)?, fields(records).map(deletion).collect::<Option<_>>()?))
@@ -48,8 +50,8 @@ pub fn read(repo: &Repo) -> Option<(ObjectId, Vec<Deletion>)> {
 /// A failure is no fault: the check works without the cache, as in a read-only repository.
 pub fn write(repo: &Repo, tip: ObjectId, table: &[Deletion]) {
     let mut body = format!("{tip}\n").into_bytes();
-    for Deletion { path, blob, commit, time, in_merge, repeated } in table {
-        let _ = write!(body, "{commit} {blob} {time} {}{} ", u8::from(*in_merge), u8::from(*repeated));
+    for Deletion { path, blob, commit, time, in_merge, repeats } in table {
+        let _ = write!(body, "{commit} {blob} {time} {} {repeats} ", u8::from(*in_merge));
         body.extend_from_slice(paths::bytes(path));
         body.push(0);
     }

@@ -18,6 +18,12 @@ use crate::git::run::Git;
 use crate::git::{ObjectId, fields, parse_id};
 use crate::sys::paths;
 
+const MARK: usize = 16;
+
+fn mark(commit: ObjectId) -> String {
+    commit.to_hex_with_len(MARK).to_string()
+}
+
 /// One content that went away from one path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deletion {
@@ -28,8 +34,8 @@ pub struct Deletion {
     pub time: i64,
     /// A merge also "deletes", against one parent, all that the other side deleted; so it is named last.
     pub in_merge: bool,
-    /// Other commits made the same deletion, and are not listed.
-    pub repeated: bool,
+    /// The other commits that made the same deletion, each by its first [`MARK`] hex digits.
+    pub repeats: String,
 }
 
 impl Deletion {
@@ -56,13 +62,8 @@ impl Table {
             if tip == head {
                 return Ok(Self(cached));
             }
-            // Commits that HEAD lacks can be taken out, unless one of them stands for others too.
-            if let Ok(abandoned) = commits(repo, tip, Some(head)) {
-                let abandoned: HashSet<_> = abandoned.iter().map(|commit| commit.id).collect();
-                if !cached.iter().any(|deletion| deletion.repeated && abandoned.contains(&deletion.commit)) {
-                    cached.retain(|deletion| !abandoned.contains(&deletion.commit));
-                    (known, from) = (cached, Some(tip));
-                }
+            if commits(repo, tip, Some(head)).is_ok_and(|abandoned| take_out(&mut cached, &abandoned)) {
+                (known, from) = (cached, Some(tip));
             }
         }
         let commits = commits(repo, head, from)?;
@@ -89,20 +90,37 @@ impl Table {
     }
 }
 
+/// Takes out the commits that HEAD no longer has. Fails if one of them stood for a commit that HEAD still has.
+fn take_out(table: &mut Vec<Deletion>, abandoned: &[Commit]) -> bool {
+    if abandoned.is_empty() {
+        return true;
+    }
+    let marks: Vec<_> = abandoned.iter().map(|commit| mark(commit.id)).collect();
+    let marks: HashSet<_> = marks.iter().map(String::as_bytes).collect();
+    for deletion in table.iter_mut() {
+        let left = deletion.repeats.as_bytes().chunks(MARK).filter(|repeat| !marks.contains(repeat));
+        deletion.repeats = left.flatten().map(|digit| char::from(*digit)).collect();
+    }
+    let mut gone = table.extract_if(.., |deletion| marks.contains(mark(deletion.commit).as_bytes()));
+    gone.all(|deletion| deletion.repeats.is_empty())
+}
+
 #[derive(Default)]
 struct Unique(HashMap<(PathBuf, ObjectId), Deletion>);
 
 impl Unique {
-    fn add(&mut self, new: Deletion) {
+    fn add(&mut self, mut new: Deletion) {
         match self.0.entry((new.path.clone(), new.blob)) {
             Entry::Vacant(slot) => drop(slot.insert(new)),
             Entry::Occupied(mut slot) => {
                 let old = slot.get_mut();
-                let repeated = old.repeated || new.repeated || old.commit != new.commit;
                 if new.rank() < old.rank() {
-                    *old = new;
+                    std::mem::swap(old, &mut new);
                 }
-                old.repeated = repeated;
+                old.repeats += &new.repeats;
+                if old.commit != new.commit {
+                    old.repeats += &mark(new.commit);
+                }
             }
         }
     }
@@ -156,7 +174,7 @@ fn deletions(repo: &Repo, commits: &[Commit]) -> Result<Vec<Deletion>> {
                 commit: commit.id,
                 time: commit.time,
                 in_merge: commit.is_merge,
-                repeated: false,
+                repeats: String::new(),
             });
         }
         Ok(found.0.into_values().collect())

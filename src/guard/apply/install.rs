@@ -69,7 +69,9 @@ impl Agent {
     fn left_to_do(self) -> &'static str {
         match self {
             Self::Claude => "Claude Code: restart the sessions that are running",
-            Self::Codex => "Codex skips a hook until you trust it: start codex and approve it under /hooks",
+            Self::Codex => {
+                "Codex skips a hook until you trust it: start codex and approve it under /hooks. If the folder that it was started in vanishes, it blocks every tool until you run `git wt-guard restore`"
+            }
             Self::Gemini => {
                 "Gemini CLI: restart it; it cannot start any hook once the folder that it was started in is gone"
             }

@@ -134,7 +134,7 @@ fn restore(repo: &Repo, remains: &Remains, branch: Option<&str>) -> Result<Vec<S
     };
     remains.checkpoint.iter().try_for_each(|last| checkpoint::retire(&admin, last))?;
     let worktree = repo.sibling(&admin, Some(root));
-    let mut head = refs::head(&worktree)?;
+    let mut head = refs::head(&repo.sibling(&admin, None))?;
     if let (None, Some(name), Some(commit)) =
         (head.commit, &head.branch, remains.head.as_ref().and_then(|head| head.commit))
     {

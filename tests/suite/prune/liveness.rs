@@ -67,6 +67,9 @@ fn with_no_process_table_it_warns_and_goes_on_unless_strict() {
     let Some(strict) = lab.with_own_mounts("repo", &format!("mount -t tmpfs none /proc; {PRUNE} --strict")) else {
         return;
     };
+    if lab.with_own_mounts(".", "mount -t tmpfs none /proc; git version").unwrap().code != 0 {
+        return crate::lab::skip("this build of git cannot start without /proc");
+    }
     strict.exits(0).says("Skipping unknown worktree");
     let run = lab.with_own_mounts("repo", &format!("mount -t tmpfs none /proc; {PRUNE}")).unwrap();
     run.exits(0).says("no process table").says("removed_worktrees=1");
