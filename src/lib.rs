@@ -5,7 +5,7 @@
 //! Imports point one way, and commands never import each other:
 //!
 //! ```text
-//! bin → cli → fresh, guard, prune, alternates → rescue → ui → git → sys → error
+//! bin → cli → fresh, guard, prune, alternates → rescue → ui → git → sys
 //! ```
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]

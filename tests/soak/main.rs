@@ -44,7 +44,7 @@ fn nothing_is_lost_and_no_live_worktree_is_removed() {
     lab.sh(".", "git -C repo wt-prune --idle never; git alternates-fix --all slots; rm -rf slots/attic slots/*/lender");
     let mut found = HashSet::new();
     for repo in lab.sh(".", "ls -d repo job slots/*/clone").lines() {
-        let objects = "git rev-list --objects --no-object-names --all | git cat-file --batch";
+        let objects = "git rev-list --objects --no-object-names --all --indexed-objects | git cat-file --batch";
         let script = format!(
             "git reflog expire --expire=now --all; git gc -q --force --prune=now; git fsck --no-dangling >&2; {objects}"
         );
@@ -53,7 +53,7 @@ fn nothing_is_lost_and_no_live_worktree_is_removed() {
     found.extend(lab.sh(".", "grep -rah --exclude-dir=objects '^work-' . || true").lines().map(str::to_owned));
 
     let ledger = lab.read("../home/ledger");
-    let lost: Vec<_> = ledger.lines().filter(|work| !found.contains(*work)).collect();
+    let lost: Vec<_> = ledger.lines().filter(|work| !found.contains(work.split(' ').next().unwrap())).collect();
     let tally = world.tally.lock().unwrap();
     println!("{} pieces of work in {seconds} s, {} lost; {tally:?}", ledger.lines().count(), lost.len());
     assert_eq!(lost, [""; 0]);

@@ -48,7 +48,7 @@ impl World {
 
     /// A script that does one piece of work, with `$W` as its name, and enters it in the ledger if that succeeded.
     pub fn work(&self, how: &str) -> String {
-        format!("W={}; {how}; echo $W >> ~/ledger", self.name())
+        format!("W={}; {how}; echo $W in $PWD by \"{}\" >> ~/ledger", self.name(), how.replace('$', ""))
     }
 
     /// Runs a program, and one time in three sends it `signal` at a random moment. `None` if that ended it.
