@@ -107,3 +107,32 @@ fn fish_completes() {
         lab.run("repo", &format!("fish -c 'complete -C \"{typed}\"'")).exits(0).says(offered);
     }
 }
+
+/// The first `sh` block after a heading of a page in `docs/`.
+fn recipe(page: &str, heading: &str) -> String {
+    let text = std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    text.split_once(heading).unwrap().1.split("```").nth(1).unwrap().strip_prefix("sh").unwrap().to_owned()
+}
+
+#[test]
+fn the_job_wrapper_of_the_recipes_works() {
+    let lab = Lab::with_clones("put new; git add new; git diff --cached > ~/plan; git reset -q --hard; put leftover");
+    lab.sh(".", "put ticket.md 'Add a file'; put ~/bin/make-plan 'cat ~/plan'; put ~/bin/make '#!/bin/sh\nls'; chmod +x ~/bin/*");
+    let job = format!(
+        "PATH=~/bin:$PATH; checkout=repo; commit={}; {}",
+        lab.head("repo"),
+        recipe("recipes.md", "## A job wrapper")
+    );
+    assert!(lab.sh(".", &job).ends_with("OK\nREADME\nnew"));
+}
+
+#[test]
+fn plain_git_brings_back_a_removed_worktree_as_the_manual_says() {
+    let lab = Lab::with_repo(
+        "commit .gitignore .env; git worktree add -q ../wt; cd ../wt; put .env; put new; put README edited",
+    );
+    let before = lab.files("wt", &[".git"]);
+    let removal = "git wt-prune --idle 0 --dirty; id=$(ls .git/upkeep/rescues); R=.git/upkeep/rescues/$id";
+    lab.sh("repo", &format!("{removal}; {}", recipe("changes.md", "## A rescue with plain git")));
+    assert_eq!(lab.files("rescued", &[".git"]), before);
+}

@@ -55,7 +55,10 @@ pub fn read(checkout: &Checkout, args: &CheckArgs, stdin_is_ours: bool, ui: &Ui)
     }
 
     if let Some(file) = &args.patch {
-        let changes = patch::parse(&input::decode(read_file(file, "a patch", ui)?)).map_err(|why| {
+        let text = input::decode(read_file(file, "a patch", ui)?);
+        let changes = patch::parse(&text).map_err(|why| {
+            let why =
+                if text.contains_str("\x1b[") { "it has colour codes; make it with --no-color".into() } else { why };
             let name = if input::is_stdin(file) { "on stdin".into() } else { show(file) };
             Error::new(format!("the patch {name} is malformed: {why}")).hint("give a whole git, unified or Codex patch")
         })?;

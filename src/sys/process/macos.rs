@@ -13,7 +13,7 @@ use crate::sys::paths;
 pub fn processes() -> Option<Vec<Process>> {
     let always = UpdateKind::Always;
     let wanted = ProcessRefreshKind::nothing().with_cmd(always).with_cwd(always).with_root(always).with_exe(always);
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
     system.process(Pid::from_u32(std::process::id()))?;
 
@@ -66,7 +66,7 @@ fn open_files(pid: c_int) -> Option<Vec<PathBuf>> {
 
 pub fn parent(pid: u32) -> Option<u32> {
     let pid = Pid::from_u32(pid);
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, ProcessRefreshKind::nothing());
     system.process(pid)?.parent().map(Pid::as_u32)
 }

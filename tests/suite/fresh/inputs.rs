@@ -70,6 +70,7 @@ fn a_malformed_patch_never_passes() {
         ("head -9 ../good", "cut short at line 9"),
         ("tail -n +6 ../good", "without its header"),
         ("cat ../good; echo +more", "more lines than"),
+        ("git show --color=always", "colour codes"),
         ("true", "holds no change"),
         ("echo hello", "holds no change"),
         (r"printf '*** Begin Patch\n*** Add File: a\n+x\n'", "End Patch"),
