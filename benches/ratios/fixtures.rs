@@ -57,17 +57,15 @@ impl Yard {
             if commit % 20 == 0 {
                 writeln!(out, "merge :{}", commit - 15).unwrap();
             }
-            let edited: Vec<_> = if commit == 1 {
-                (0..files).collect()
-            } else {
-                [7919, 104_729, 1_299_709].map(|step| commit * step % files).into()
-            };
-            let mut names: Vec<_> = edited.into_iter().map(path).collect();
-            if commit % 10 == 0 {
+            // Nothing is collected: a child's peak memory is reported as no less than ours when it starts.
+            let first = 0..if commit == 1 { files } else { 0 };
+            let edited =
+                [7919, 104_729, 1_299_709].map(|step| commit * step % files).into_iter().filter(|_| commit > 1);
+            let added = (commit % 10 == 0).then_some(files + commit);
+            if added.is_some() {
                 writeln!(out, "D {}", path(files + commit - 10)).unwrap();
-                names.push(path(files + commit));
             }
-            for name in names {
+            for name in first.chain(edited).chain(added).map(path) {
                 let text = format!("/* {name} */\nint revision(void)\n{{\n\treturn {commit};\n}}\n");
                 write!(out, "M 644 inline {name}\ndata {}\n{text}\n", text.len()).unwrap();
             }

@@ -13,6 +13,7 @@ use super::survey::Check;
 use super::survey::chain::{Health, Link, owner_of};
 use super::survey::roots::REFLOGS;
 use crate::error::Error;
+use crate::git::refs;
 use crate::sys::paths::{self, quote, show_bytes};
 use crate::sys::words::{count, size};
 use crate::ui::{Tone, Ui};
@@ -58,7 +59,7 @@ fn trouble(link: &Link) -> String {
 
 fn some_of(names: &[String], ui: &Ui) -> String {
     let shown = if ui.flags.verbose { names.len() } else { names.len().min(8) };
-    let names: Vec<_> = names.iter().map(|name| crate::git::refs::short(name)).collect();
+    let names: Vec<_> = names.iter().map(|name| refs::short(name)).collect();
     let more = if names.len() > shown { format!(" and {} more", names.len() - shown) } else { String::new() };
     names[..shown].join(", ") + &more
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::args::Check;
 use crate::error::Error;
 use crate::git::ObjectId;
+use crate::sys::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -130,7 +131,7 @@ pub struct Verdict {
 impl Verdict {
     pub fn not_a_worktree(root: Option<&Path>, why: Error) -> Self {
         let finding = Finding { hint: why.hints.first().cloned(), ..Finding::warning(Kind::NotAWorktree, why.message) };
-        let root = crate::sys::paths::absolute(root.unwrap_or(Path::new("."))).ok();
+        let root = paths::absolute(root.unwrap_or(Path::new("."))).ok();
         Self { root, findings: vec![finding.fails("not a git worktree")], ..Self::default() }
     }
 

@@ -17,6 +17,8 @@ pub mod status;
 
 pub use gix::ObjectId;
 
+use crate::sys::paths::bytes;
+
 /// A full object id in hex.
 pub fn parse_id(hex: &[u8]) -> Option<ObjectId> {
     ObjectId::from_hex(hex.trim_ascii()).ok()
@@ -27,9 +29,9 @@ pub fn abbreviate(id: ObjectId) -> String {
 }
 
 /// The SHA-256 of some bytes, in hex.
-pub fn digest(bytes: &[u8]) -> String {
+pub fn digest(content: &[u8]) -> String {
     let mut hasher = gix::hash::hasher(gix::hash::Kind::Sha256);
-    hasher.update(bytes);
+    hasher.update(content);
     hasher.try_finalize().map(|id| id.to_string()).unwrap_or_default()
 }
 
@@ -40,5 +42,5 @@ pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Paths as git's `-z --stdin` reads them.
 pub fn nul_separated(paths: impl IntoIterator<Item = impl AsRef<std::path::Path>>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| [crate::sys::paths::bytes(path.as_ref()), b"\0"].concat()).collect()
+    paths.into_iter().flat_map(|path| [bytes(path.as_ref()), b"\0"].concat()).collect()
 }

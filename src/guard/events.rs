@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::state_dir;
 use crate::error::Result;
+use crate::git::repo::home_of;
 use crate::git::settings::{Place, Settings};
 use crate::sys::{child, files, paths, stored};
 use crate::ui::Ui;
@@ -46,10 +47,7 @@ pub fn record(mut event: Event, common_dir: Option<&Path>) {
     {
         let mut command = Command::new("/bin/sh");
         // Our own directory may be gone.
-        command
-            .arg("-c")
-            .arg(paths::from_bytes(&script))
-            .current_dir(common_dir.map_or("/".into(), crate::git::repo::home_of));
+        command.arg("-c").arg(paths::from_bytes(&script)).current_dir(common_dir.map_or("/".into(), home_of));
         let _ = stored::to_line(&event).map(|line| child::start_and_forget(&mut command, &line));
     }
 }

@@ -37,7 +37,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<u8> {
         }
         Some(_) => return Err(Error::usage("`undo` takes none of the options for pruning").hint("see `-h`")),
     };
-    let mut report = Report::new(ui);
+    let mut report = Report::new(args.idle.unwrap_or(policy::USUAL_IDLE), ui);
     let scopes = if args.all {
         let searching = ui.progress("looking for repositories", 0);
         let found = find::under(&args.paths);
@@ -95,9 +95,13 @@ fn prune(found: &Repo, only: &[PathBuf], args: &PruneArgs, report: &mut Report, 
     let caller = found.clone().trusted()?;
     // Our own starting point may be a worktree that goes in this run.
     let repo = caller.common();
-    let policy = Policy::new(&caller, args)?;
-    report.begin(&repo, &policy);
     let has_work = ["worktrees", "upkeep/rescues"].iter().any(|dir| repo.common_dir.join(dir).exists());
+    let policy = match Policy::new(&caller, args) {
+        // Under a root, a repository with nothing to prune need not have the base.
+        Err(_) if args.all && args.base.is_some() && !has_work => return Ok(()),
+        policy => policy?,
+    };
+    report.begin(&repo, &policy);
     let writes = has_work && !ui.flags.dry_run;
     let _turn = match writes.then(|| take_turn(&repo, Duration::Seconds(0))).transpose()? {
         Some(Err(holder)) => {
@@ -138,7 +142,7 @@ fn prune(found: &Repo, only: &[PathBuf], args: &PruneArgs, report: &mut Report, 
         }
     };
     let mut outcomes: Vec<_> = worktrees.into_iter().map(judge).collect();
-    report.plan(&outcomes);
+    report.plan(&outcomes, &policy);
     if writes {
         apply::remove(&repo, &policy, choose(&mut outcomes, ui), ui);
     }

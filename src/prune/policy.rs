@@ -12,6 +12,7 @@ use crate::rescue;
 use crate::sys::duration::Duration;
 use crate::sys::paths;
 
+pub const USUAL_IDLE: Duration = Duration::days(1);
 const LONG_LIVED: [&str; 5] = ["main", "master", "trunk", "develop", "release/*"];
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ impl Policy {
         };
         let idle = settings.parsed("wt-prune.idle")?;
         Ok(Self {
-            idle: args.idle.or(idle).unwrap_or(Duration::days(1)),
+            idle: args.idle.or(idle).unwrap_or(USUAL_IDLE),
             missing_idle: settings.parsed("wt-prune.missingIdle")?.unwrap_or(Duration::days(14)),
             lifetime: rescue::lifetime(&settings)?,
             base: match args.base.clone().or(settings.text("wt-prune.base")) {

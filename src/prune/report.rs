@@ -12,6 +12,7 @@ use super::survey::Facts;
 use crate::error::Error;
 use crate::git::repo::Repo;
 use crate::rescue::Rescue;
+use crate::sys::duration::Duration;
 use crate::sys::files;
 use crate::sys::lock::Holder;
 use crate::sys::paths::{self, quote, show};
@@ -56,7 +57,7 @@ struct Counters {
 pub struct Report<'a> {
     ui: &'a Ui,
     repo: PathBuf,
-    policy: Option<Policy>,
+    idle: Duration,
     bases: BTreeSet<String>,
     counters: Counters,
     freed: u64,
@@ -68,11 +69,11 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(ui: &'a Ui) -> Self {
+    pub fn new(idle: Duration, ui: &'a Ui) -> Self {
         Self {
             ui,
             repo: PathBuf::new(),
-            policy: None,
+            idle,
             bases: BTreeSet::new(),
             counters: Counters::default(),
             freed: 0,
@@ -89,7 +90,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn begin(&mut self, repo: &Repo, policy: &Policy) {
-        (self.repo, self.policy) = (repo.path(), Some(policy.clone()));
+        (self.repo, self.idle) = (repo.path(), policy.idle);
         self.bases.extend(policy.base.name.clone());
     }
 
@@ -127,12 +128,11 @@ impl<'a> Report<'a> {
     }
 
     /// The table that a person sees before being asked.
-    pub fn plan(&self, outcomes: &[Outcome]) {
+    pub fn plan(&self, outcomes: &[Outcome], policy: &Policy) {
         let (ui, now) = (self.ui, Timestamp::now());
-        let Some(policy) = self.policy.as_ref().filter(|_| ui.is_terminal() && !ui.flags.quiet && !outcomes.is_empty())
-        else {
+        if !ui.is_terminal() || ui.flags.quiet || outcomes.is_empty() {
             return;
-        };
+        }
         let mut rows = Vec::new();
         for Outcome { facts, reasons, deletes_branch, .. } in outcomes {
             let near = facts.root.strip_prefix(&self.repo).map(Path::to_owned);
@@ -265,7 +265,7 @@ impl<'a> Report<'a> {
         } else {
             Vec::from_iter(self.bases.iter().map(String::as_str)).join("|")
         };
-        let idle = self.policy.as_ref().and_then(|policy| policy.idle.to_std()).map(|idle| idle.as_secs() / 60);
+        let idle = self.idle.to_std().map(|idle| idle.as_secs() / 60);
         let mut summary = json!({"base": base, "idle_minutes": idle});
         summary
             .as_object_mut()

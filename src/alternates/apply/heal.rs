@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::git::index::Index;
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, parse_id};
-use crate::sys::{files, paths};
+use crate::sys::{files, input, paths};
 
 pub fn from_working_files(borrower: &Borrower, missing: &[ObjectId]) -> Result<()> {
     let missing: HashSet<_> = missing.iter().collect();
@@ -31,7 +31,7 @@ fn heal(worktree: &Repo, root: &Path, missing: &HashSet<&ObjectId>) -> Result<()
         let file = root.join(item.path);
         if let Ok(target) = std::fs::read_link(&file) {
             worktree.git().args(["hash-object", "-w", "--stdin"]).input(paths::bytes(&target)).run()?;
-        } else if crate::sys::input::open(&file).is_ok() {
+        } else if input::open(&file).is_ok() {
             regular.push((
                 [gix::quote::ansi_c::quote(paths::bytes(item.path).as_bstr()).as_bytes(), b"\n"].concat(),
                 item.entry().id,

@@ -74,21 +74,11 @@ impl<'a> Repairer<'a> {
     ) -> Result<Done> {
         let borrower = &case.borrower;
         let chain = Chain::read(&borrower.store)?;
-        let has_changed = chain != case.facts.chain;
-        if has_changed {
-            // Another run, or the repair of a lender, has been here since the audit.
-            let facts = borrower.audit(donors.lenders, self.args.deep);
-            let state = State::of(&facts);
-            facts.failure.map_or(Ok(()), Err)?;
-            repair = match state {
-                State::Broken => Repair::Recover,
-                State::Borrowing if repair == Repair::DropDeadEntries || self.args.relink => {
-                    return Ok(Done::new(state, "mended along with its lender"));
-                }
-                State::SelfContained => return Ok(Done::new(state, "repaired by another run")),
-                State::Stale if repair == Repair::DropDeadEntries => repair,
-                _ => Repair::Detach,
-            };
+        if chain != case.facts.chain {
+            match self.reconsider(borrower, repair, donors)? {
+                Ok(now) => repair = now,
+                Err(done) => return Ok(done),
+            }
         }
         let needs_dependents = repair == Repair::Recover || self.args.repack;
         let dependents = if needs_dependents { borrowers.depending_on(borrower, donors) } else { Vec::new() };
@@ -109,16 +99,8 @@ impl<'a> Repairer<'a> {
             return Ok(Done { backup: Some(backup), ..Done::new(state, &format!("removed the dead entry{caveat}")) });
         }
         if !still_missing.is_empty() {
-            bring::objects(&borrower.store, stores)?;
-            bring::extras(borrower, stores)?;
-            heal::from_working_files(borrower, still_missing)?;
-            donors.lenders.forget(&borrower.store);
-            if !donors.find(borrower, &chain, &dependents)?.still_missing.is_empty() {
-                let left = Some(borrower.check(&chain, &[], donors.lenders, true)?);
-                return Ok(Done {
-                    left,
-                    ..Done::new(State::Broken, "added what could be had; the entry and all refs stay")
-                });
+            if let Some(done) = salvage(borrower, &chain, &case.recovery, &dependents, donors)? {
+                return Ok(done);
             }
         } else if let [donor] = &chosen[..]
             && self.args.relink
@@ -148,6 +130,22 @@ impl<'a> Repairer<'a> {
             }
         }
         Ok(Done { backup, ..Done::new(State::SelfContained, &format!("made self-contained{caveat}")) })
+    }
+
+    /// Another run, or the repair of a lender, has been here since the audit. The inner error: nothing is left to do.
+    fn reconsider(&self, borrower: &Borrower, planned: Repair, donors: &Donors) -> Result<Result<Repair, Done>> {
+        let facts = borrower.audit(donors.lenders, self.args.deep);
+        let state = State::of(&facts);
+        facts.failure.map_or(Ok(()), Err)?;
+        Ok(match state {
+            State::Broken => Ok(Repair::Recover),
+            State::Borrowing if planned == Repair::DropDeadEntries || self.args.relink => {
+                Err(Done::new(state, "mended along with its lender"))
+            }
+            State::SelfContained => Err(Done::new(state, "repaired by another run")),
+            State::Stale if planned == Repair::DropDeadEntries => Ok(planned),
+            _ => Ok(Repair::Detach),
+        })
     }
 
     fn recover(
@@ -213,6 +211,25 @@ impl Done {
     fn new(state: State, what: &str) -> Self {
         Self { state, what: what.into(), backup: None, left: None }
     }
+}
+
+/// With no complete donor: adds what can be had. `None` if that turns out to be everything.
+fn salvage(
+    borrower: &Borrower,
+    chain: &Chain,
+    recovery: &Recovery,
+    dependents: &[Borrower],
+    donors: &mut Donors,
+) -> Result<Option<Done>> {
+    bring::objects(&borrower.store, &recovery.stores)?;
+    bring::extras(borrower, &recovery.stores)?;
+    heal::from_working_files(borrower, &recovery.still_missing)?;
+    donors.lenders.forget(&borrower.store);
+    if donors.find(borrower, chain, dependents)?.still_missing.is_empty() {
+        return Ok(None);
+    }
+    let left = Some(borrower.check(chain, &[], donors.lenders, true)?);
+    Ok(Some(Done { left, ..Done::new(State::Broken, "added what could be had; the entry and all refs stay") }))
 }
 
 fn backup_name(chain: &Chain) -> PathBuf {

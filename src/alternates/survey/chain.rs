@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::alternates::file;
 use crate::error::{Context, Error, Result};
+use crate::git::repo::home_of;
 use crate::sys::paths::{self, show};
 use crate::sys::{files, input};
 
@@ -145,5 +146,5 @@ pub fn is_store(dir: &Path) -> Result<bool> {
 
 /// The repository that a store belongs to, as people name it.
 pub fn owner_of(store: &Path) -> PathBuf {
-    if paths::name(store) == b"objects" { crate::git::repo::home_of(paths::parent(store)) } else { store.into() }
+    if paths::name(store) == b"objects" { home_of(paths::parent(store)) } else { store.into() }
 }

@@ -20,6 +20,7 @@ use walk::Walk;
 
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
+use crate::git::refs;
 use crate::git::repo::Repo;
 use crate::sys::paths;
 
@@ -152,7 +153,7 @@ impl Check {
         walk.parents_first = !sources.is_empty();
         for root in roots {
             let holes = root.edges.into_iter().filter(|edge| !walk.is_whole(*edge, &mut vouch)).count();
-            match root.name.strip_prefix(crate::git::refs::BRANCHES) {
+            match root.name.strip_prefix(refs::BRANCHES) {
                 Some(branch) if holes == 0 => self.whole_branches.push(branch.into()),
                 _ if holes > 0 => self.broken.push(root.name),
                 _ => {}

@@ -6,17 +6,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::fresh::catalog;
 use crate::git::index;
 use crate::git::objects::{EntryKind, Objects};
 use crate::git::refs::{self, Edit, Head};
 use crate::git::repo::Repo;
 use crate::git::status::Status;
 use crate::git::{ObjectId, nul_separated, operation, registry};
-use crate::rescue::{Id, Kind, Rescue, snapshot};
+use crate::rescue::{self, Id, Kind, Rescue, snapshot};
 use crate::sys::files::{self, Twin};
 use crate::sys::mounts::Mounts;
 use crate::sys::paths::{self, quote, show};
-use crate::sys::process::Table;
+use crate::sys::process::{Table, ancestors};
 
 /// Where the worktree is to go.
 pub struct Goal {
@@ -81,10 +82,8 @@ impl Discard {
 
     pub fn changes_nothing(&self, goal: &Goal) -> bool {
         let same_head = self.head == Head { branch: goal.branch.clone(), commit: Some(goal.commit) };
-        let only_catalog = self
-            .paths
-            .iter()
-            .all(|path| path == Path::new(crate::fresh::catalog::PATH) && !self.status.index.contains(path));
+        let only_catalog =
+            self.paths.iter().all(|path| path == Path::new(catalog::PATH) && !self.status.index.contains(path));
         let submodules_clean = !self.status.changes.iter().any(|change| self.status.is_submodule(&change.path));
         same_head && only_catalog && submodules_clean && self.operation.is_none() && !self.has_index_lock
     }
@@ -98,7 +97,7 @@ impl Discard {
         match self.fill(&mut rescue, repo, goal) {
             Ok(()) => Ok(rescue),
             Err(error) => {
-                let _ = crate::rescue::delete(repo, rescue.id());
+                let _ = rescue::delete(repo, rescue.id());
                 Err(error.hint("nothing was changed"))
             }
         }
@@ -231,7 +230,7 @@ fn require_idle_index(repo: &Repo) -> Result<()> {
             .hint(format!("wait, or remove {} if it is a leftover", quote(&lock)))
     };
     let table = Table::read().ok_or_else(|| refuse("this host has no process table".into()))?;
-    let callers = crate::sys::process::ancestors();
+    let callers = ancestors();
     let gits = table.users_below(repo.root()?).into_iter().filter(|user| user.command.starts_with("git"));
     // Git's own dispatcher, which started us, stands here too.
     let mut users = gits.filter(|user| Some(&user.pid) != callers.first()).chain(table.users_below(&lock));

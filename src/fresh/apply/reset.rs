@@ -21,7 +21,7 @@ use crate::git::{ObjectId, abbreviate, operation, parse_id, refs, registry};
 use crate::rescue::{self, Kind, Rescue, listing};
 use crate::sys::duration::Duration;
 use crate::sys::files::{self, Twin};
-use crate::sys::paths::show;
+use crate::sys::paths::{self, show};
 use crate::sys::words::count;
 use crate::ui::Ui;
 
@@ -48,7 +48,7 @@ pub fn run(checkout: &Checkout, args: &ResetArgs, ui: &Ui) -> Result<u8> {
         if ui.flags.dry_run {
             ui.line(format!("would {summary}"));
             discard.paths.iter().for_each(|path| ui.say(format!("  {}", show(path))));
-            let paths: Vec<_> = discard.paths.iter().map(|path| crate::sys::paths::text(path)).collect();
+            let paths: Vec<_> = discard.paths.iter().map(|path| paths::text(path)).collect();
             ui.json(|| json!({"ok": true, "exit": 0, "actions": [format!("would {summary}")], "paths": paths}));
             return Ok(0);
         }

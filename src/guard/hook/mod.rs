@@ -19,6 +19,7 @@ use super::survey::Remains;
 use crate::error::{Error, Result};
 use crate::git::expected::{self, Site, Surroundings};
 use crate::git::gitlink::{Flaw, Link};
+use crate::git::repo::Repo;
 use crate::sys::input;
 use crate::sys::paths::{self, quote, show};
 use crate::ui::{Flags, Ui};
@@ -39,7 +40,7 @@ pub fn run() -> u8 {
             message: error.message,
             ..Event::default()
         };
-        let repo = std::panic::catch_unwind(|| crate::git::repo::Repo::discover(None).ok()).unwrap_or_default();
+        let repo = std::panic::catch_unwind(|| Repo::discover(None).ok()).unwrap_or_default();
         events::record(event, repo.as_ref().map(|repo| repo.common_dir.as_path()));
         DENY
     })

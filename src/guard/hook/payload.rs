@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::shell;
 use crate::error::{Error, Result};
-use crate::guard::json;
+use crate::guard::{json, real};
 use crate::sys::paths;
 
 const DEEPEST: usize = 128;
@@ -114,7 +114,7 @@ pub fn parse(text: &[u8]) -> Result<Payload> {
         tool => tool.unwrap_or_default(),
     };
     let cwd = envelope.cwd.as_deref().filter(|cwd| cwd.len() <= LONGEST_PATH).unwrap_or(".");
-    let cwd = crate::guard::real(Path::new(cwd)).ok();
+    let cwd = real(Path::new(cwd)).ok();
     let call = match call(&envelope, &tool, cwd.as_deref(), is_after) {
         _ if !is_before && !is_after => Call::Other,
         Err(_) if is_after => Call::Other,

@@ -5,6 +5,7 @@ use crate::git::index::Index;
 use crate::git::objects::Objects;
 use crate::git::refs::{self, Edit};
 use crate::git::repo::Repo;
+use crate::git::settings::Settings;
 use crate::prune::survey::folder::Scan;
 use crate::prune::survey::{Facts, Merge};
 use crate::rescue::{Pins, Rescue, snapshot};
@@ -44,7 +45,7 @@ pub fn fill(
 }
 
 fn branch_settings(repo: &Repo, branch: &str) -> Result<Vec<(String, String)>> {
-    let local = crate::git::settings::Settings::of_file(&repo.common_dir.join("config"))?;
+    let local = Settings::of_file(&repo.common_dir.join("config"))?;
     let keys = local
         .keys("branch")
         .into_iter()

@@ -46,3 +46,10 @@ fn two_runs_at_once_do_not_collide() {
     assert_eq!((run.exits(0).stdout.matches("Removed worktree").count(), run.stderr.as_str()), (20, ""));
     assert_eq!(lab.sh("repo", "ls ..; git branch"), "repo\n* main");
 }
+
+#[test]
+fn a_base_is_needed_only_where_there_is_something_to_prune() {
+    let lab = Lab::with_merged_worktree("git branch staging; git init -q ../plain; mkdir ../empty");
+    lab.run(".", &format!("{PRUNE} --all --base staging")).exits(0).says("removed_worktrees=1");
+    lab.run("empty", "git wt-prune --all").exits(0).says("base=none, idle_minutes=1440,");
+}

@@ -11,6 +11,7 @@ use by_content::{NewFile, Source};
 use super::deleted::{self, Deletion, Table};
 use super::{Checkout, Distance, cache};
 use crate::error::Result;
+use crate::fresh::catalog;
 use crate::fresh::inputs::{Content, Inputs};
 use crate::fresh::overrides::Override;
 use crate::git::ObjectId;
@@ -158,7 +159,7 @@ pub fn after(checkout: &Checkout, head: ObjectId, old: &HashSet<PathBuf>, inputs
 
 pub fn new_files(status: &Status) -> Vec<&Path> {
     let new = status.changes.iter().filter(|change| change.is_new()).map(|change| change.path.as_path());
-    new.filter(|path| *path != Path::new(crate::fresh::catalog::PATH)).collect()
+    new.filter(|path| *path != Path::new(catalog::PATH)).collect()
 }
 
 fn on_disk<'a>(paths: impl IntoIterator<Item = &'a Path>, origin: Origin) -> impl Iterator<Item = NewFile<'a>> {
