@@ -37,10 +37,15 @@ pub fn branches_in_use(repo: &Repo) -> Result<Vec<(String, PathBuf)>> {
     }
     let mut used = Vec::new();
     for git_dir in git_dirs {
-        let branch = if repo.format.reftable && gitlink::common_dir_of(&git_dir).is_some() {
-            refs::symbolic(&repo.sibling(&git_dir, None), "HEAD")?.map(|name| refs::short(&name).to_owned())
+        let head = refs::head_file(&git_dir);
+        // Git is asked only if the files did not tell. Another removal may take the directory away meanwhile.
+        let branch = if repo.format.reftable && head == refs::Head::default() {
+            match refs::symbolic(&repo.sibling(&git_dir, None), "HEAD") {
+                Err(_) if gitlink::common_dir_of(&git_dir).is_none() => None,
+                name => name?.map(|name| refs::short(&name).to_owned()),
+            }
         } else {
-            refs::head_file(&git_dir).branch
+            head.branch
         };
         used.extend(
             branch.into_iter().chain(operation::suspended_branch(&git_dir)).map(|name| (name, git_dir.clone())),

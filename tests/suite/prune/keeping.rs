@@ -69,10 +69,10 @@ fn what_holds_no_work_does_not_keep_it() {
 #[test]
 fn a_symlink_is_unlinked_and_never_followed() {
     let lab = Lab::with_merged_worktree(
-        "put ../shared/data; mkdir node_modules; ln -s $LAB/shared node_modules/link; ln -s ../shared .env",
+        "put ../common/data; mkdir node_modules; ln -s $LAB/common node_modules/link; ln -s ../common .env",
     );
     lab.removes("");
-    assert!(lab.exists("shared/data"));
+    assert!(lab.exists("common/data"));
 }
 
 #[test]
