@@ -17,12 +17,19 @@ pub struct Error {
 impl Error {
     /// Something failed: exit 1.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { exit: 1, message: message.into(), hints: Vec::new() }
+        Self {
+            exit: 1,
+            message: message.into(),
+            hints: Vec::new(),
+        }
     }
 
     /// The caller asked for something that makes no sense: exit 2.
     pub fn usage(message: impl Into<String>) -> Self {
-        Self { exit: 2, ..Self::new(message) }
+        Self {
+            exit: 2,
+            ..Self::new(message)
+        }
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {

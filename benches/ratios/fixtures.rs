@@ -23,10 +23,22 @@ impl Yard {
         let ours = Path::new(env!("CARGO_BIN_EXE_git-fresh")).parent().unwrap();
         let mut words = line.split(' ');
         let program = words.next().unwrap();
-        let mut command = Command::new(if program.starts_with("git-") { ours.join(program) } else { program.into() });
+        let mut command = Command::new(if program.starts_with("git-") {
+            ours.join(program)
+        } else {
+            program.into()
+        });
         let path = format!("{}:{}", ours.display(), std::env::var("PATH").unwrap());
-        command.args(words).current_dir(self.0.path()).env_clear().env("HOME", self.0.path()).env("PATH", path);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(words)
+            .current_dir(self.0.path())
+            .env_clear()
+            .env("HOME", self.0.path())
+            .env("PATH", path);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         command
     }
 
@@ -37,7 +49,12 @@ impl Yard {
     }
 
     pub fn sh(&self, script: &str) -> String {
-        let output = self.script(script).stdout(Stdio::piped()).stderr(Stdio::inherit()).output().unwrap();
+        let output = self
+            .script(script)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::inherit())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{script} failed");
         String::from_utf8_lossy(&output.stdout).trim().into()
     }
@@ -46,8 +63,11 @@ impl Yard {
     /// also replaces a file with another, and every twentieth is a merge.
     pub fn repository(&self, name: &str, files: usize, commits: usize) {
         self.sh(&format!("git init -q {name}"));
-        let mut import =
-            self.command(&format!("git -C {name} fast-import --quiet")).stdin(Stdio::piped()).spawn().unwrap();
+        let mut import = self
+            .command(&format!("git -C {name} fast-import --quiet"))
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut out = BufWriter::new(import.stdin.take().unwrap());
         let folders = files.div_ceil(50);
         let path = |n: usize| format!("src/{}/file-{n}.c", n % folders);
@@ -59,31 +79,48 @@ impl Yard {
             }
             // Nothing is collected: a child's peak memory is reported as no less than ours when it starts.
             let first = 0..if commit == 1 { files } else { 0 };
-            let edited =
-                [7919, 104_729, 1_299_709].map(|step| commit * step % files).into_iter().filter(|_| commit > 1);
+            let edited = [7919, 104_729, 1_299_709]
+                .map(|step| commit * step % files)
+                .into_iter()
+                .filter(|_| commit > 1);
             let added = (commit % 10 == 0).then_some(files + commit);
             if added.is_some() {
                 writeln!(out, "D {}", path(files + commit - 10)).unwrap();
             }
             for name in first.chain(edited).chain(added).map(path) {
-                let text = format!("/* {name} */\nint revision(void)\n{{\n\treturn {commit};\n}}\n");
+                let text =
+                    format!("/* {name} */\nint revision(void)\n{{\n\treturn {commit};\n}}\n");
                 write!(out, "M 644 inline {name}\ndata {}\n{text}\n", text.len()).unwrap();
             }
         }
         drop(out);
         assert!(import.wait().unwrap().success());
         // The pause lets git trust the files' times, as it does in any checkout that is not brand new.
-        let repack = if commits > 1 { "git repack -qadf" } else { "true" };
-        self.sh(&format!("cd {name}; {repack}; git reset -q --hard; sleep 1; git status -s; sync"));
+        let repack = if commits > 1 {
+            "git repack -qadf"
+        } else {
+            "true"
+        };
+        self.sh(&format!(
+            "cd {name}; {repack}; git reset -q --hard; sleep 1; git status -s; sync"
+        ));
     }
 
     /// Empty worktrees, written directly: `git worktree add` reads the whole registry each time.
     pub fn register_worktrees(&self, repo: &str, number: usize) {
         let head = self.sh(&format!("git -C {repo} rev-parse HEAD"));
         for n in 0..number {
-            let (admin, root) = (self.path(&format!("{repo}/.git/worktrees/w{n}")), self.path(&format!("trees/w{n}")));
-            [&admin, &root].iter().for_each(|dir| std::fs::create_dir_all(dir).unwrap());
-            let (back, link) = (root.join(".git").display().to_string(), format!("gitdir: {}", admin.display()));
+            let (admin, root) = (
+                self.path(&format!("{repo}/.git/worktrees/w{n}")),
+                self.path(&format!("trees/w{n}")),
+            );
+            [&admin, &root]
+                .iter()
+                .for_each(|dir| std::fs::create_dir_all(dir).unwrap());
+            let (back, link) = (
+                root.join(".git").display().to_string(),
+                format!("gitdir: {}", admin.display()),
+            );
             for (file, line) in [
                 (admin.join("HEAD"), &head[..]),
                 (admin.join("commondir"), "../.."),

@@ -11,7 +11,10 @@ use fixtures::Yard;
 use measure::{Sample, Target, median, once, report, side_by_side};
 
 fn main() {
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
+    let words: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with("--"))
+        .collect();
     if let [verb, repository] = &words[..]
         && verb == "replay"
     {
@@ -25,11 +28,18 @@ fn main() {
         ("alternates", alternates),
     ];
     let wanted = |name: &str, all: &[&str]| {
-        words.iter().any(|word| word == name) || !words.iter().any(|word| all.contains(&word.as_str()))
+        words.iter().any(|word| word == name)
+            || !words.iter().any(|word| all.contains(&word.as_str()))
     };
     measure::header();
-    for (_, scale) in [("x1", 1), ("x10", 10)].into_iter().filter(|(name, _)| wanted(name, &["x1", "x10"])) {
-        for (_, group) in groups.iter().filter(|(name, _)| wanted(name, &groups.map(|(name, _)| name))) {
+    for (_, scale) in [("x1", 1), ("x10", 10)]
+        .into_iter()
+        .filter(|(name, _)| wanted(name, &["x1", "x10"]))
+    {
+        for (_, group) in groups
+            .iter()
+            .filter(|(name, _)| wanted(name, &groups.map(|(name, _)| name)))
+        {
             group(&Yard::new(), scale);
         }
     }
@@ -48,8 +58,22 @@ fn history(yard: &Yard, scale: usize) {
         check()
     });
     let what = |cache| format!("fresh: 50 new paths, {commits} commits, {cache}");
-    report(&what("first run"), cold, "`git log` per path", script, Target::Faster(5.0), None);
-    report(&what("cached"), median(21, check), "`git log` per path", script, Target::Faster(300.0), None);
+    report(
+        &what("first run"),
+        cold,
+        "`git log` per path",
+        script,
+        Target::Faster(5.0),
+        None,
+    );
+    report(
+        &what("cached"),
+        median(21, check),
+        "`git log` per path",
+        script,
+        Target::Faster(300.0),
+        None,
+    );
 }
 
 fn clean(yard: &Yard, scale: usize) {
@@ -57,7 +81,9 @@ fn clean(yard: &Yard, scale: usize) {
     yard.repository("repo", files, 1);
     let [ours, status] = side_by_side(
         15,
-        [&|| yard.command("git fresh repo --no-stdin"), &|| yard.command("git -C repo status --porcelain")],
+        [&|| yard.command("git fresh repo --no-stdin"), &|| {
+            yard.command("git -C repo status --porcelain")
+        }],
     );
     report(
         &format!("fresh: clean check, {files} files"),
@@ -74,12 +100,17 @@ fn hook(yard: &Yard, scale: usize) {
     yard.sh("git -C repo worktree add -q .claude/worktrees/agent; : > empty.js");
     let call = |dir: &str, bytes: usize| {
         let cwd = yard.path(dir);
-        let input = format!(r#"{{"file_path":"{}/src/1/new.c","content":""#, cwd.display());
+        let input = format!(
+            r#"{{"file_path":"{}/src/1/new.c","content":""#,
+            cwd.display()
+        );
         let start = format!(
             r#"{{"session_id":"s","hook_event_name":"PreToolUse","cwd":"{}","tool_name":"Write","tool_input":{input}"#,
             cwd.display()
         );
-        yard.sh(&format!("(printf %s '{start}'; head -c {bytes} /dev/zero | tr '\\0' x; echo '\"}}}}') > payload"));
+        yard.sh(&format!(
+            "(printf %s '{start}'; head -c {bytes} /dev/zero | tr '\\0' x; echo '\"}}}}') > payload"
+        ));
     };
     let fed = |line: &str| {
         let mut command = yard.command(line);
@@ -87,14 +118,25 @@ fn hook(yard: &Yard, scale: usize) {
         command
     };
     let has_node = yard.command("node empty.js").status().is_ok();
-    let cases = [("a linked worktree", "repo/.claude/worktrees/agent"), ("the main checkout", "repo")];
+    let cases = [
+        ("a linked worktree", "repo/.claude/worktrees/agent"),
+        ("the main checkout", "repo"),
+    ];
     for worktrees in [1, 1_000 * scale].into_iter().skip(usize::from(scale > 1)) {
         yard.register_worktrees("repo", worktrees - 1);
         for (place, dir) in cases {
             call(dir, 2_000);
             let what = format!("hook: allow in {place}, {worktrees} registered");
-            let [ours, nothing] = side_by_side(301, [&|| fed("git-wt-guard hook"), &|| fed("/bin/true")]);
-            report(&what, ours, "`/bin/true`", nothing, Target::Within(3.0), Some(10));
+            let [ours, nothing] =
+                side_by_side(301, [&|| fed("git-wt-guard hook"), &|| fed("/bin/true")]);
+            report(
+                &what,
+                ours,
+                "`/bin/true`",
+                nothing,
+                Target::Within(3.0),
+                Some(10),
+            );
             if has_node && dir != "repo" {
                 report(
                     &what,
@@ -110,7 +152,14 @@ fn hook(yard: &Yard, scale: usize) {
     if scale == 1 {
         call("repo", 50_000_000);
         let [ours, cat] = side_by_side(5, [&|| fed("git-wt-guard hook"), &|| fed("cat")]);
-        report("hook: a 50 MB write", ours, "`cat`", cat, Target::None, None);
+        report(
+            "hook: a 50 MB write",
+            ours,
+            "`cat`",
+            cat,
+            Target::None,
+            None,
+        );
     }
 }
 
@@ -124,9 +173,10 @@ fn prune(yard: &Yard, scale: usize) {
     let runs = if scale == 1 { 7 } else { 3 };
     let [ours, status] = side_by_side(
         runs,
-        [&|| yard.command("git -C repo wt-prune -n --idle 0"), &|| {
-            yard.script("for w in w/*; do git -C $w status; done")
-        }],
+        [
+            &|| yard.command("git -C repo wt-prune -n --idle 0"),
+            &|| yard.script("for w in w/*; do git -C $w status; done"),
+        ],
     );
     report(
         &format!("wt-prune: dry run, {worktrees} worktrees"),
@@ -145,9 +195,9 @@ fn prune(yard: &Yard, scale: usize) {
         samples[0].push(once(yard.command("git -C repo wt-prune --idle 0")));
         yard.sh("rmdir w; git -C repo -c upkeep.rescueExpire=0 wt-prune");
         add();
-        samples[1].push(once(
-            yard.script("cd repo; for w in ../w/*; do git worktree remove $w; git branch -d ${w##*/}; done"),
-        ));
+        samples[1].push(once(yard.script(
+            "cd repo; for w in ../w/*; do git worktree remove $w; git branch -d ${w##*/}; done",
+        )));
     }
     let [ours, by_git] = samples.map(|mut all| median(all.len(), || all.pop().unwrap()));
     report(
@@ -164,12 +214,15 @@ fn alternates(yard: &Yard, scale: usize) {
     let borrowers = 188 * scale;
     yard.repository("slots/lender", 1_000, 20_000);
     yard.sh("git clone -q --shared slots/lender template; cd template; git reset -q --hard HEAD~20; echo own > own; git add own; git commit -qm own");
-    yard.sh(&format!("for n in $(seq {borrowers}); do cp -al template slots/$n; done"));
+    yard.sh(&format!(
+        "for n in $(seq {borrowers}); do cp -al template slots/$n; done"
+    ));
     let [ours, find] = side_by_side(
         7,
-        [&|| yard.command("git alternates-fix --all -n slots"), &|| {
-            yard.command("find slots -path */objects/info/alternates")
-        }],
+        [
+            &|| yard.command("git alternates-fix --all -n slots"),
+            &|| yard.command("find slots -path */objects/info/alternates"),
+        ],
     );
     report(
         &format!("alternates-fix: audit, {borrowers} borrowers"),
@@ -186,11 +239,18 @@ fn alternates(yard: &Yard, scale: usize) {
     let clone = || {
         yard.sh("rm -rf clone; git clone -q --shared lender clone; cd clone; echo own > own; git add own; git commit -qm own; sync")
     };
-    let disk = || yard.sh("du -skc lender/.git clone/.git | tail -1 | cut -f1").parse::<u64>().unwrap();
+    let disk = || {
+        yard.sh("du -skc lender/.git clone/.git | tail -1 | cut -f1")
+            .parse::<u64>()
+            .unwrap()
+    };
     let mut grown = 0;
     let ours = median(7, || {
         clone();
-        let (before, sample) = (disk(), once(yard.command("git alternates-fix --detach clone")));
+        let (before, sample) = (
+            disk(),
+            once(yard.command("git alternates-fix --detach clone")),
+        );
         grown = disk() - before;
         sample
     });
@@ -199,5 +259,12 @@ fn alternates(yard: &Yard, scale: usize) {
         once(yard.script("cd clone; git repack -qad; git fsck --connectivity-only"))
     });
     let what = format!("alternates-fix: detach, {commits} commits, {grown} KiB of new disk");
-    report(&what, ours, "`git repack -a -d`, `git fsck --connectivity-only`", repack, Target::Faster(30.0), None);
+    report(
+        &what,
+        ours,
+        "`git repack -a -d`, `git fsck --connectivity-only`",
+        repack,
+        Target::Faster(30.0),
+        None,
+    );
 }

@@ -31,20 +31,36 @@ pub fn once(mut command: Command) -> Sample {
     };
     let seconds = start.elapsed().as_secs_f64();
     assert_eq!(status, 0, "{command:?} failed");
-    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    Sample { seconds, megabytes: usage.ru_maxrss as f64 * unit / 1e6 }
+    let unit = if cfg!(target_os = "macos") {
+        1.0
+    } else {
+        1024.0
+    };
+    Sample {
+        seconds,
+        megabytes: usage.ru_maxrss as f64 * unit / 1e6,
+    }
 }
 
 /// The median time and the highest memory.
 pub fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
     let mut samples: Vec<_> = std::iter::repeat_with(run).take(runs).collect();
     samples.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    Sample { megabytes: samples.iter().map(|sample| sample.megabytes).fold(0.0, f64::max), ..samples[runs / 2] }
+    Sample {
+        megabytes: samples
+            .iter()
+            .map(|sample| sample.megabytes)
+            .fold(0.0, f64::max),
+        ..samples[runs / 2]
+    }
 }
 
 /// Runs the two in turn, after one round to warm up, so that a busy moment hits both.
 pub fn side_by_side(runs: usize, commands: [&dyn Fn() -> Command; 2]) -> [Sample; 2] {
-    let rounds: Vec<_> = (0..=runs).map(|_| commands.map(|command| once(command()))).skip(1).collect();
+    let rounds: Vec<_> = (0..=runs)
+        .map(|_| commands.map(|command| once(command())))
+        .skip(1)
+        .collect();
     [0, 1].map(|side| {
         let mut samples = rounds.iter().map(|round| round[side]);
         median(runs, || samples.next().unwrap())
@@ -57,13 +73,33 @@ pub fn header() {
     );
 }
 
-pub fn report(what: &str, ours: Sample, baseline: &str, theirs: Sample, target: Target, most_megabytes: Option<u32>) {
-    let time =
-        |seconds: f64| if seconds < 1.0 { format!("{:.1} ms", seconds * 1e3) } else { format!("{seconds:.2} s") };
+pub fn report(
+    what: &str,
+    ours: Sample,
+    baseline: &str,
+    theirs: Sample,
+    target: Target,
+    most_megabytes: Option<u32>,
+) {
+    let time = |seconds: f64| {
+        if seconds < 1.0 {
+            format!("{:.1} ms", seconds * 1e3)
+        } else {
+            format!("{seconds:.2} s")
+        }
+    };
     let ratio = ours.seconds / theirs.seconds;
     let (ratio, mut goal, mut met) = match target {
-        Target::Faster(times) => (format!("{:.0}× faster", 1.0 / ratio), format!("≥ {times}×"), 1.0 / ratio >= times),
-        Target::Within(times) => (format!("{ratio:.2}×"), format!("≤ {times}×"), ratio <= times),
+        Target::Faster(times) => (
+            format!("{:.0}× faster", 1.0 / ratio),
+            format!("≥ {times}×"),
+            1.0 / ratio >= times,
+        ),
+        Target::Within(times) => (
+            format!("{ratio:.2}×"),
+            format!("≤ {times}×"),
+            ratio <= times,
+        ),
         Target::None => (format!("{ratio:.2}×"), "works".into(), true),
     };
     if let Some(most) = most_megabytes {

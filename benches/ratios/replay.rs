@@ -31,12 +31,20 @@ pub fn run(repository: &str) {
             .output()
             .unwrap();
         let verdict: Value = serde_json::from_slice(&output.stdout).unwrap();
-        let findings = verdict["findings"].as_array().unwrap_or_else(|| panic!("{commit}: {verdict}"));
+        let findings = verdict["findings"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{commit}: {verdict}"));
         for finding in findings {
-            println!("{commit:.10} {} {}: {}", finding["severity"], finding["kind"], finding["message"]);
+            println!(
+                "{commit:.10} {} {}: {}",
+                finding["severity"], finding["kind"], finding["message"]
+            );
         }
         faults += usize::from(verdict["exit"] != 0);
         warnings += usize::from(verdict["exit"] == 0 && !findings.is_empty());
     }
-    println!("{} commits: {faults} with a fault, {warnings} with only warnings", commits.lines().count());
+    println!(
+        "{} commits: {faults} with a fault, {warnings} with only warnings",
+        commits.lines().count()
+    );
 }

@@ -30,7 +30,10 @@ pub fn parse(file: &[u8]) -> Vec<Entry> {
             _ => unquote(rest).unwrap_or((line.to_vec(), line.len())),
         };
         if !path.is_empty() {
-            entries.push(Entry { span: start..start + length, path: paths::from_bytes(until_nul(&path)) });
+            entries.push(Entry {
+                span: start..start + length,
+                path: paths::from_bytes(until_nul(&path)),
+            });
         }
         // Git skips one byte after a closing quote, whatever it is.
         start += length + 1;
@@ -49,10 +52,17 @@ fn unquote(text: &[u8]) -> Option<(Vec<u8>, usize)> {
         let (byte, after) = match rest {
             [] => return None,
             [b'"', after @ ..] => return Some((out, text.len() - after.len())),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', after @ ..] => {
-                ((a & 7) << 6 | (b & 7) << 3 | c & 7, after)
-            }
-            [b'\\', letter, after @ ..] => (b"\x07\x08\x0c\n\r\t\x0b\\\""[b"abfnrtv\\\"".find_byte(*letter)?], after),
+            [
+                b'\\',
+                a @ b'0'..=b'3',
+                b @ b'0'..=b'7',
+                c @ b'0'..=b'7',
+                after @ ..,
+            ] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, after),
+            [b'\\', letter, after @ ..] => (
+                b"\x07\x08\x0c\n\r\t\x0b\\\""[b"abfnrtv\\\"".find_byte(*letter)?],
+                after,
+            ),
             [byte, after @ ..] => (*byte, after),
         };
         out.push(byte);
@@ -63,7 +73,11 @@ fn unquote(text: &[u8]) -> Option<(Vec<u8>, usize)> {
 /// The text of an entry that means `store`.
 pub fn entry_for(store: &Path) -> Vec<u8> {
     let raw = paths::bytes(store);
-    if raw.contains(&b'\n') { gix::quote::ansi_c::quote(raw.as_bstr()).to_vec() } else { raw.to_vec() }
+    if raw.contains(&b'\n') {
+        gix::quote::ansi_c::quote(raw.as_bstr()).to_vec()
+    } else {
+        raw.to_vec()
+    }
 }
 
 /// The file with each entry in `spans` replaced by `new`, or taken out. All else stays as it is.
@@ -71,7 +85,10 @@ pub fn replace(file: &[u8], spans: &[Range<usize>], new: Option<&Path>) -> Vec<u
     let (mut out, mut done) = (Vec::new(), 0);
     for span in spans {
         out.extend_from_slice(&file[done..span.start]);
-        out.extend(new.into_iter().flat_map(|store| [entry_for(store), b"\n".to_vec()].concat()));
+        out.extend(
+            new.into_iter()
+                .flat_map(|store| [entry_for(store), b"\n".to_vec()].concat()),
+        );
         done = span.end + usize::from(file.get(span.end).is_some_and(|end| *end != 0));
     }
     [&out, &file[done..]].concat()

@@ -15,15 +15,24 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [Self; 6] =
-        [Self::SelfContained, Self::Borrowing, Self::AtRisk, Self::Stale, Self::Broken, Self::Unknown];
+    pub const ALL: [Self; 6] = [
+        Self::SelfContained,
+        Self::Borrowing,
+        Self::AtRisk,
+        Self::Stale,
+        Self::Broken,
+        Self::Unknown,
+    ];
 
     pub fn of(facts: &Facts) -> Self {
         let has_dead_entry = facts.chain.own().any(Link::is_dead);
         match &facts.check {
             _ if facts.failure.is_some() => Self::Unknown,
             None => Self::SelfContained,
-            Some(check) if !check.missing.is_empty() || (has_dead_entry && facts.needy_borrower.is_some()) => {
+            Some(check)
+                if !check.missing.is_empty()
+                    || (has_dead_entry && facts.needy_borrower.is_some()) =>
+            {
                 Self::Broken
             }
             Some(check) if check.careless.is_some() || facts.temp_lender.is_some() => Self::AtRisk,
@@ -34,7 +43,14 @@ impl State {
     }
 
     pub fn name(self) -> &'static str {
-        ["self-contained", "borrowing", "at-risk", "stale", "broken", "unknown"][self as usize]
+        [
+            "self-contained",
+            "borrowing",
+            "at-risk",
+            "stale",
+            "broken",
+            "unknown",
+        ][self as usize]
     }
 
     pub fn is_healthy(self) -> bool {
@@ -58,7 +74,9 @@ pub fn repair(state: State, args: &Args, in_the_way: Option<bool>) -> Option<Rep
         State::SelfContained | State::Unknown => None,
         State::Broken => Some(Repair::Recover),
         State::AtRisk => Some(Repair::Detach),
-        State::Stale | State::Borrowing if args.detach || in_the_way.is_some() => Some(Repair::Detach),
+        State::Stale | State::Borrowing if args.detach || in_the_way.is_some() => {
+            Some(Repair::Detach)
+        }
         State::Stale => Some(Repair::DropDeadEntries),
         State::Borrowing => None,
     }

@@ -36,7 +36,14 @@ fn lender(store: &Path) -> String {
 }
 
 fn tone(state: State) -> Tone {
-    [Tone::Dim, Tone::Good, Tone::Warn, Tone::Warn, Tone::Bad, Tone::Bad][state as usize]
+    [
+        Tone::Dim,
+        Tone::Good,
+        Tone::Warn,
+        Tone::Warn,
+        Tone::Bad,
+        Tone::Bad,
+    ][state as usize]
 }
 
 /// What is wrong with an entry, to follow "borrows from".
@@ -49,46 +56,90 @@ fn trouble(link: &Link) -> String {
     };
     match (stray, link.health) {
         (_, Health::TooDeep) => {
-            format!("{}, which is more than the 6 links away that git follows", lender(&link.resolved))
+            format!(
+                "{}, which is more than the 6 links away that git follows",
+                lender(&link.resolved)
+            )
         }
         (Some(stray), _) => format!("'{}', an entry that {stray}", show_bytes(&link.raw)),
-        (None, Health::NoStore) => format!("{}, which is not a folder of objects", name(&link.resolved)),
+        (None, Health::NoStore) => {
+            format!("{}, which is not a folder of objects", name(&link.resolved))
+        }
         _ => format!("{}, which is gone", lender(&link.resolved)),
     }
 }
 
 fn some_of(names: &[String], ui: &Ui) -> String {
-    let shown = if ui.flags.verbose { names.len() } else { names.len().min(8) };
+    let shown = if ui.flags.verbose {
+        names.len()
+    } else {
+        names.len().min(8)
+    };
     let names: Vec<_> = names.iter().map(|name| refs::short(name)).collect();
-    let more = if names.len() > shown { format!(" and {} more", names.len() - shown) } else { String::new() };
+    let more = if names.len() > shown {
+        format!(" and {} more", names.len() - shown)
+    } else {
+        String::new()
+    };
     names[..shown].join(", ") + &more
 }
 
 impl Case {
     fn why(&self) -> String {
         let (facts, check) = (&self.facts, self.facts.check.as_ref());
-        let cut = facts.chain.links.iter().find(|link| link.is_dead() || link.health == Health::TooDeep);
-        let live = facts.chain.own().filter(|link| link.health == Health::Live).map(|link| lender(&link.resolved));
+        let cut = facts
+            .chain
+            .links
+            .iter()
+            .find(|link| link.is_dead() || link.health == Health::TooDeep);
+        let live = facts
+            .chain
+            .own()
+            .filter(|link| link.health == Health::Live)
+            .map(|link| lender(&link.resolved));
         let from = cut.map_or_else(|| live.collect::<Vec<_>>().join(" and "), trouble);
         let missing = check.map_or(0, |check| check.missing.len());
-        match (self.state, &facts.temp_lender, check.and_then(|check| check.careless.as_ref())) {
-            (State::Unknown, ..) => facts.failure.as_ref().map(ToString::to_string).unwrap_or_default(),
+        match (
+            self.state,
+            &facts.temp_lender,
+            check.and_then(|check| check.careless.as_ref()),
+        ) {
+            (State::Unknown, ..) => facts
+                .failure
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
             (State::SelfContained, ..) => "borrows nothing".into(),
-            (State::AtRisk, Some(temp), _) => format!("borrows from {}, which is in a temp folder", lender(temp)),
+            (State::AtRisk, Some(temp), _) => {
+                format!("borrows from {}, which is in a temp folder", lender(temp))
+            }
             (State::AtRisk, _, Some(careless)) => {
-                format!("borrows objects that the refs of {} no longer reach", lender(careless))
+                format!(
+                    "borrows objects that the refs of {} no longer reach",
+                    lender(careless)
+                )
             }
             (State::Stale, ..) => format!("names {from}, but needs nothing from there"),
             (State::Broken, ..) if from.is_empty() => {
-                format!("borrows nothing, yet at least {} missing", count(missing, "object"))
+                format!(
+                    "borrows nothing, yet at least {} missing",
+                    count(missing, "object")
+                )
             }
             (State::Broken, ..) if missing == 0 => {
                 format!(
                     "borrows from {from}, and its own borrower {} lacks objects",
-                    facts.needy_borrower.as_deref().map(name).unwrap_or_default()
+                    facts
+                        .needy_borrower
+                        .as_deref()
+                        .map(name)
+                        .unwrap_or_default()
                 )
             }
-            (State::Broken, ..) => format!("borrows from {from}; at least {} missing", count(missing, "object")),
+            (State::Broken, ..) => format!(
+                "borrows from {from}; at least {} missing",
+                count(missing, "object")
+            ),
             _ => format!("borrows from {from}"),
         }
     }
@@ -107,21 +158,39 @@ impl Case {
     }
 
     fn state_now(&self) -> State {
-        self.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok()).map_or(self.state, |done| done.state)
+        self.outcome
+            .as_ref()
+            .and_then(|outcome| outcome.as_ref().ok())
+            .map_or(self.state, |done| done.state)
     }
 
     /// The latest walk that found holes.
     fn holes(&self) -> Option<&Check> {
-        let left = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok()?.left.as_ref());
-        left.or(self.facts.check.as_ref()).filter(|check| !check.broken.is_empty() && self.state_now() == State::Broken)
+        let left = self
+            .outcome
+            .as_ref()
+            .and_then(|outcome| outcome.as_ref().ok()?.left.as_ref());
+        left.or(self.facts.check.as_ref())
+            .filter(|check| !check.broken.is_empty() && self.state_now() == State::Broken)
     }
 
     /// Where the objects are, and what was done or would be.
     fn details(&self, view: &View) -> Vec<String> {
         let (ui, mut lines) = (view.ui, Vec::new());
         // A mirror is gone by the time anybody reads this.
-        let place = |donor: &PathBuf| if super::apply::is_mirror(donor) { "the remote".into() } else { lender(donor) };
-        lines.extend(self.recovery.donors.iter().map(|donor| format!("found objects at {}", place(donor))));
+        let place = |donor: &PathBuf| {
+            if super::apply::is_mirror(donor) {
+                "the remote".into()
+            } else {
+                lender(donor)
+            }
+        };
+        lines.extend(
+            self.recovery
+                .donors
+                .iter()
+                .map(|donor| format!("found objects at {}", place(donor))),
+        );
         match (&self.outcome, self.repair) {
             (Some(Ok(done)), _) => {
                 lines.push(done.what.clone());
@@ -141,32 +210,54 @@ impl Case {
                 };
                 lines.push(format!(
                     "would {what}{}",
-                    if self.cost > 0 { format!(", copying up to {}", size(self.cost)) } else { String::new() }
+                    if self.cost > 0 {
+                        format!(", copying up to {}", size(self.cost))
+                    } else {
+                        String::new()
+                    }
                 ));
             }
             _ => {}
         }
-        if let Some(check) = self.holes().filter(|_| !self.recovery.still_missing.is_empty()) {
+        if let Some(check) = self
+            .holes()
+            .filter(|_| !self.recovery.still_missing.is_empty())
+        {
             lines.push(format!("not whole: {}", some_of(&check.broken, ui)));
             lines.extend(
-                (!check.whole_branches.is_empty()).then(|| format!("whole: {}", some_of(&check.whole_branches, ui))),
+                (!check.whole_branches.is_empty())
+                    .then(|| format!("whole: {}", some_of(&check.whole_branches, ui))),
             );
             if check.broken.iter().all(|name| name.starts_with(REFLOGS)) {
                 lines.push("if those old entries can go: `git reflog expire --stale-fix --expire=never --expire-unreachable=never --all`".into());
             }
-            let more = if view.args.fetch { "" } else { ", or --fetch from a remote that has them" };
-            lines.push(format!("no donor has all the objects; try --search DIR on a backup or another clone{more}"));
+            let more = if view.args.fetch {
+                ""
+            } else {
+                ", or --fetch from a remote that has them"
+            };
+            lines.push(format!(
+                "no donor has all the objects; try --search DIR on a backup or another clone{more}"
+            ));
         }
         lines
     }
 
     fn json(&self, path: &Path, view: &View) -> Value {
-        let found_at = self.recovery.donors.first().filter(|donor| !super::apply::is_mirror(donor));
+        let found_at = self
+            .recovery
+            .donors
+            .first()
+            .filter(|donor| !super::apply::is_mirror(donor));
         let entry = |link: &Link| {
-            let found_at = found_at.filter(|_| link.is_dead() || !self.facts.chain.own().any(Link::is_dead));
+            let found_at =
+                found_at.filter(|_| link.is_dead() || !self.facts.chain.own().any(Link::is_dead));
             json!({"raw": paths::text(&paths::from_bytes(&link.raw)), "resolved": paths::text(&link.resolved), "live": !link.is_dead(), "found_at": found_at.map(|store| paths::text(store))})
         };
-        let done = self.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
+        let done = self
+            .outcome
+            .as_ref()
+            .and_then(|outcome| outcome.as_ref().ok());
         json!({
             "path": paths::text(path),
             "state": self.state.name(),
@@ -186,7 +277,12 @@ impl Case {
 impl View<'_> {
     fn is_of_interest(&self, case: &Case) -> bool {
         match self.release {
-            _ if self.ui.flags.verbose || case.state == State::Unknown || case.outcome.is_some() => true,
+            _ if self.ui.flags.verbose
+                || case.state == State::Unknown
+                || case.outcome.is_some() =>
+            {
+                true
+            }
             Some(_) => case.repair.is_some(),
             None => case.state != State::SelfContained || !self.args.all,
         }
@@ -197,30 +293,55 @@ impl View<'_> {
         let ui = self.ui;
         if let Some(release) = self.release {
             let roots: Vec<_> = release.roots.iter().map(|root| paths::show(root)).collect();
-            ui.say(format!("looked for borrowers of {} under {}", name(&release.dir), roots.join(", ")));
+            ui.say(format!(
+                "looked for borrowers of {} under {}",
+                name(&release.dir),
+                roots.join(", ")
+            ));
         }
         if !ui.is_terminal() || ui.flags.quiet {
             return;
         }
         let mut by_lender = BTreeMap::<&Path, Vec<&Case>>::new();
         for case in cases.iter().filter(|case| self.is_of_interest(case)) {
-            match case.facts.chain.own().find(|link| link.resolved != case.borrower.store) {
+            match case
+                .facts
+                .chain
+                .own()
+                .find(|link| link.resolved != case.borrower.store)
+            {
                 Some(link) => by_lender.entry(&link.resolved).or_default().push(case),
                 None => self.branch(case, "", ""),
             }
         }
-        let borrowers: HashSet<&Path> =
-            by_lender.values().flatten().map(|case| case.borrower.store.as_path()).collect();
+        let borrowers: HashSet<&Path> = by_lender
+            .values()
+            .flatten()
+            .map(|case| case.borrower.store.as_path())
+            .collect();
         // Lenders that borrow nothing come first; what is left then is a cycle.
-        while let Some(top) =
-            by_lender.keys().find(|store| !borrowers.contains(*store)).or(by_lender.keys().next()).copied()
+        while let Some(top) = by_lender
+            .keys()
+            .find(|store| !borrowers.contains(*store))
+            .or(by_lender.keys().next())
+            .copied()
         {
-            let gone = if top.exists() { String::new() } else { ui.paint(Tone::Bad, " (gone)") };
+            let gone = if top.exists() {
+                String::new()
+            } else {
+                ui.paint(Tone::Bad, " (gone)")
+            };
             ui.say(format!("{}{gone}", ui.paint(Tone::Strong, &lender(top))));
             self.tree(top, "", &mut by_lender);
         }
         if cases.iter().any(|case| {
-            self.is_of_interest(case) && case.facts.chain.links.iter().any(|link| link.health == Health::Gone)
+            self.is_of_interest(case)
+                && case
+                    .facts
+                    .chain
+                    .links
+                    .iter()
+                    .any(|link| link.health == Health::Gone)
         }) {
             let plainly = "Where git says \"unable to normalize alternate object path\", nothing is corrupt: the clone reads its\n\
                            objects from another repository, and that one is no longer where the clone expects it.";
@@ -228,33 +349,71 @@ impl View<'_> {
         }
     }
 
-    fn tree<'c>(&self, store: &Path, indent: &str, by_lender: &mut BTreeMap<&'c Path, Vec<&'c Case>>) {
+    fn tree<'c>(
+        &self,
+        store: &Path,
+        indent: &str,
+        by_lender: &mut BTreeMap<&'c Path, Vec<&'c Case>>,
+    ) {
         let children = by_lender.remove(store).unwrap_or_default();
         for (index, case) in children.iter().enumerate() {
-            let (twig, below) = if index + 1 == children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-            self.branch(case, &format!("{indent}{twig}"), &format!("{indent}{below}"));
+            let (twig, below) = if index + 1 == children.len() {
+                ("└─ ", "   ")
+            } else {
+                ("├─ ", "│  ")
+            };
+            self.branch(
+                case,
+                &format!("{indent}{twig}"),
+                &format!("{indent}{below}"),
+            );
             self.tree(&case.borrower.store, &format!("{indent}{below}"), by_lender);
         }
     }
 
     fn branch(&self, case: &Case, twig: &str, below: &str) {
         let ui = self.ui;
-        let names: Vec<_> = case.borrower.repos.iter().map(|repo| name(&repo.path())).collect();
-        let why = if case.state.is_healthy() { String::new() } else { format!(": {}", case.why()) };
-        ui.say(format!("{twig}{}  {}{why}", names.join(", "), ui.paint(tone(case.state), case.state.name())));
-        case.details(self).iter().for_each(|line| ui.say(format!("{below}  {}", ui.paint(Tone::Dim, line))));
+        let names: Vec<_> = case
+            .borrower
+            .repos
+            .iter()
+            .map(|repo| name(&repo.path()))
+            .collect();
+        let why = if case.state.is_healthy() {
+            String::new()
+        } else {
+            format!(": {}", case.why())
+        };
+        ui.say(format!(
+            "{twig}{}  {}{why}",
+            names.join(", "),
+            ui.paint(tone(case.state), case.state.name())
+        ));
+        case.details(self)
+            .iter()
+            .for_each(|line| ui.say(format!("{below}  {}", ui.paint(Tone::Dim, line))));
     }
 
     /// Prints the outcome, and returns the exit status.
     pub(super) fn after(&self, cases: &[Case]) -> u8 {
         let ui = self.ui;
-        let rows = || cases.iter().flat_map(|case| case.borrower.repos.iter().map(move |repo| (case, repo.path())));
+        let rows = || {
+            cases.iter().flat_map(|case| {
+                case.borrower
+                    .repos
+                    .iter()
+                    .map(move |repo| (case, repo.path()))
+            })
+        };
         for (case, path) in rows().filter(|(case, _)| self.is_of_interest(case)) {
             let in_tree = ui.is_terminal() && !ui.flags.quiet && case.outcome.is_none();
             let is_hushed = ui.flags.quiet && case.state.is_healthy() && case.outcome.is_none();
             if !in_tree && !is_hushed {
-                let heading =
-                    if ui.is_terminal() && case.outcome.is_some() { case.action(self) } else { case.state.name() };
+                let heading = if ui.is_terminal() && case.outcome.is_some() {
+                    case.action(self)
+                } else {
+                    case.state.name()
+                };
                 let why = if ui.is_terminal() && case.outcome.is_some() {
                     String::new()
                 } else {
@@ -265,33 +424,57 @@ impl View<'_> {
                     ui.paint(tone(case.state_now().max(State::Borrowing)), heading),
                     name(&path)
                 ));
-                case.details(self).iter().for_each(|line| ui.line(format!("  {line}")));
+                case.details(self)
+                    .iter()
+                    .for_each(|line| ui.line(format!("  {line}")));
             }
-            case.facts.failure.iter().flat_map(|error| &error.hints).for_each(|hint| ui.hint(hint));
+            case.facts
+                .failure
+                .iter()
+                .flat_map(|error| &error.hints)
+                .for_each(|hint| ui.hint(hint));
             if let Some(Err(error)) = &case.outcome {
-                ui.error(&Error { message: format!("cannot repair {}: {error}", name(&path)), ..error.clone() });
+                ui.error(&Error {
+                    message: format!("cannot repair {}: {error}", name(&path)),
+                    ..error.clone()
+                });
             }
         }
         for (path, error) in self.unreadable {
-            ui.line(format!("{} {}: {error}", ui.paint(Tone::Bad, "unknown"), name(path)));
+            ui.line(format!(
+                "{} {}: {error}",
+                ui.paint(Tone::Bad, "unknown"),
+                name(path)
+            ));
             error.hints.iter().for_each(|hint| ui.hint(hint));
         }
         self.blockers.iter().for_each(|(_, error)| ui.error(error));
 
         let is_settled = |case: &Case| match self.release {
             Some(_) => {
-                case.state != State::Unknown && (case.repair.is_none() || case.state_now() == State::SelfContained)
+                case.state != State::Unknown
+                    && (case.repair.is_none() || case.state_now() == State::SelfContained)
             }
             None => case.state_now().is_healthy() && !matches!(case.outcome, Some(Err(_))),
         };
-        let ok = cases.iter().all(is_settled) && self.unreadable.is_empty() && self.blockers.is_empty();
+        let ok =
+            cases.iter().all(is_settled) && self.unreadable.is_empty() && self.blockers.is_empty();
         let number = |test: &dyn Fn(&Case) -> bool| rows().filter(|(case, _)| test(case)).count();
         let in_state = |state| {
-            number(&|case| case.state == state) + if state == State::Unknown { self.unreadable.len() } else { 0 }
+            number(&|case| case.state == state)
+                + if state == State::Unknown {
+                    self.unreadable.len()
+                } else {
+                    0
+                }
         };
-        let mut counts: Vec<_> = State::ALL.iter().map(|state| (state.name(), in_state(*state))).collect();
+        let mut counts: Vec<_> = State::ALL
+            .iter()
+            .map(|state| (state.name(), in_state(*state)))
+            .collect();
         counts.extend(
-            ["repaired", "would-repair", "failed"].map(|action| (action, number(&|case| case.action(self) == action))),
+            ["repaired", "would-repair", "failed"]
+                .map(|action| (action, number(&|case| case.action(self) == action))),
         );
         let (deep, walked) = (
             number(&|case| case.facts.check.as_ref().is_some_and(|check| check.deep)),
@@ -327,7 +510,10 @@ impl View<'_> {
                 .skip(1)
                 .filter(|word| word != "-n" && word != "--dry-run")
                 .map(|word| format!(" {}", quote(word)));
-            ui.hint(format!("to repair, run without -n: `git alternates-fix{}`", words.collect::<String>()));
+            ui.hint(format!(
+                "to repair, run without -n: `git alternates-fix{}`",
+                words.collect::<String>()
+            ));
         }
 
         ui.json(|| {

@@ -5,7 +5,12 @@ use clap_complete::Shell;
 
 fn generate(shell: Shell, command: &Command, name: &str) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command.clone().name(name.to_owned()), name, &mut script);
+    clap_complete::generate(
+        shell,
+        &mut command.clone().name(name.to_owned()),
+        name,
+        &mut script,
+    );
     String::from_utf8_lossy(&script).into()
 }
 
@@ -16,7 +21,10 @@ pub fn bash(command: &Command) -> String {
     // clap's script mistakes a dash in the command's name for a verb, so it gets a name with none.
     let inner = format!("upkeep{}", name.replace('-', ""));
     let script = generate(Shell::Bash, command, &inner);
-    let script = script.split("\nif [[ \"${BASH_VERSINFO[0]}\" -eq 4").next().unwrap_or_default();
+    let script = script
+        .split("\nif [[ \"${BASH_VERSINFO[0]}\" -eq 4")
+        .next()
+        .unwrap_or_default();
     format!(
         r#"{script}
 _{function}() {{
@@ -37,9 +45,14 @@ _{function}() {{
 pub fn zsh(command: &Command) -> String {
     let name = command.get_name();
     let script = generate(Shell::Zsh, command, name);
-    let Some((before, after)) = script.split_once(&format!("\n\":: :_{name}_commands\"")) else { return script };
+    let Some((before, after)) = script.split_once(&format!("\n\":: :_{name}_commands\"")) else {
+        return script;
+    };
     let without_path = before.rsplit_once('\n').map_or(before, |(rest, _)| rest);
-    format!("{without_path}\n\":: :{{_{name}_commands; _files}}\"{}", after.replace("$line[2]", "$line[1]"))
+    format!(
+        "{without_path}\n\":: :{{_{name}_commands; _files}}\"{}",
+        after.replace("$line[2]", "$line[1]")
+    )
 }
 
 pub fn fish(command: &Command) -> String {

@@ -48,16 +48,27 @@ fn command<A: CommandFactory>() -> clap::Command {
         clap::arg!(--"install-manual" [PREFIX] "Install the man pages and shell completions of all four commands")
             .value_parser(clap::value_parser!(PathBuf))
             .value_hint(clap::ValueHint::DirPath);
-    let command = Flags::augment_args(A::command()).arg(install).version(env!("CARGO_PKG_VERSION"));
+    let command = Flags::augment_args(A::command())
+        .arg(install)
+        .version(env!("CARGO_PKG_VERSION"));
     let typed = command.get_name().replacen('-', " ", 1);
-    command.bin_name(typed).disable_help_subcommand(true).args_override_self(true).max_term_width(100)
+    command
+        .bin_name(typed)
+        .disable_help_subcommand(true)
+        .args_override_self(true)
+        .max_term_width(100)
 }
 
 fn start<A: Parser>(run: fn(A, &mut Ui) -> Result<u8>) -> ExitCode {
     let parsed = command::<A>().try_get_matches().and_then(|matches| {
-        let install =
-            matches.contains_id("install-manual").then(|| matches.get_one::<PathBuf>("install-manual").cloned());
-        Ok((A::from_arg_matches(&matches)?, Flags::from_arg_matches(&matches)?, install))
+        let install = matches
+            .contains_id("install-manual")
+            .then(|| matches.get_one::<PathBuf>("install-manual").cloned());
+        Ok((
+            A::from_arg_matches(&matches)?,
+            Flags::from_arg_matches(&matches)?,
+            install,
+        ))
     });
     let (args, flags, install) = match parsed {
         Ok(parsed) => parsed,
@@ -69,7 +80,9 @@ fn start<A: Parser>(run: fn(A, &mut Ui) -> Result<u8>) -> ExitCode {
         Some(prefix) => manual::install(prefix, &ui),
         None => require_git().and_then(|()| {
             // A fault in the repository here is for the command to report, if it concerns the command at all.
-            let settings = Repo::discover(None).and_then(|repo| repo.settings()).or_else(|_| Settings::load(None))?;
+            let settings = Repo::discover(None)
+                .and_then(|repo| repo.settings())
+                .or_else(|_| Settings::load(None))?;
             ui.configure(&settings)?;
             run(args, &mut ui)
         }),
@@ -94,12 +107,25 @@ fn refuse(error: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let ours: Vec<OsString> = std::env::args_os().take_while(|arg| arg != "--").collect();
-    let ui = Ui::new(Flags { json: ours.contains(&"--json".into()), ..Flags::default() });
+    let ui = Ui::new(Flags {
+        json: ours.contains(&"--json".into()),
+        ..Flags::default()
+    });
     // Git turns `--help` into a man lookup, which finds nothing until the manual is installed.
     let text = error.to_string().replace("'--help'", "'-h'");
     ui.event(text.trim_end());
-    let first_paragraph = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let error = Error::usage(first_paragraph.split_whitespace().collect::<Vec<_>>().join(" ")).hint("see `-h`");
+    let first_paragraph = text
+        .split("\n\n")
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches("error: ");
+    let error = Error::usage(
+        first_paragraph
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" "),
+    )
+    .hint("see `-h`");
     report_as_json(&ui, &error);
     error.exit.into()
 }

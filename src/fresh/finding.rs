@@ -44,9 +44,8 @@ impl Kind {
         use Kind::*;
         match self {
             NotAWorktree => (9, None),
-            Ahead | Behind | Diverged | UpstreamGone | Unexpected | LacksBase | BaseMoved | Overlap | Offline => {
-                (10, Some(Check::Head))
-            }
+            Ahead | Behind | Diverged | UpstreamGone | Unexpected | LacksBase | BaseMoved
+            | Overlap | Offline => (10, Some(Check::Head)),
             Dirty | Operation | IndexLock | Incomplete => (11, Some(Check::Dirty)),
             CatalogUnreadable | CatalogHead | CatalogFiles => (12, Some(Check::Catalog)),
             Missing => (13, Some(Check::Dirty)),
@@ -86,11 +85,21 @@ pub struct Finding {
 
 impl Finding {
     pub fn warning(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, fail: None, message: message.into(), paths: Vec::new(), listed: Vec::new(), hint: None }
+        Self {
+            kind,
+            fail: None,
+            message: message.into(),
+            paths: Vec::new(),
+            listed: Vec::new(),
+            hint: None,
+        }
     }
 
     pub fn fails(self, line: impl Into<String>) -> Self {
-        Self { fail: Some(line.into()), ..self }
+        Self {
+            fail: Some(line.into()),
+            ..self
+        }
     }
 
     /// For something that was left unchecked.
@@ -100,7 +109,10 @@ impl Finding {
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     pub fn listing(mut self, rows: impl IntoIterator<Item = (PathBuf, String)>) -> Self {
@@ -130,18 +142,38 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn not_a_worktree(root: Option<&Path>, why: Error) -> Self {
-        let finding = Finding { hint: why.hints.first().cloned(), ..Finding::warning(Kind::NotAWorktree, why.message) };
+        let finding = Finding {
+            hint: why.hints.first().cloned(),
+            ..Finding::warning(Kind::NotAWorktree, why.message)
+        };
         let root = paths::absolute(root.unwrap_or(Path::new("."))).ok();
-        Self { root, findings: vec![finding.fails("not a git worktree")], ..Self::default() }
+        Self {
+            root,
+            findings: vec![finding.fails("not a git worktree")],
+            ..Self::default()
+        }
     }
 
     pub fn exit(&self) -> u8 {
-        let faults = || self.findings.iter().filter(|finding| finding.is_fault()).map(Finding::code);
-        if faults().any(|code| code == 16) { 16 } else { faults().min().unwrap_or(0) }
+        let faults = || {
+            self.findings
+                .iter()
+                .filter(|finding| finding.is_fault())
+                .map(Finding::code)
+        };
+        if faults().any(|code| code == 16) {
+            16
+        } else {
+            faults().min().unwrap_or(0)
+        }
     }
 
     pub fn outcome(&self, check: Check) -> &'static str {
-        let own = || self.findings.iter().filter(|finding| finding.kind.place().1 == Some(check));
+        let own = || {
+            self.findings
+                .iter()
+                .filter(|finding| finding.kind.place().1 == Some(check))
+        };
         if self.skipped.contains(&check) {
             "skipped"
         } else if own().any(|finding| finding.is_fault() && finding.code() != 15) {

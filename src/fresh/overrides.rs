@@ -26,7 +26,8 @@ pub struct Override {
 }
 
 fn file(repo: &Repo, ticket: &Ticket) -> PathBuf {
-    repo.ours("overrides").join(format!("{}.jsonl", ticket.hash))
+    repo.ours("overrides")
+        .join(format!("{}.jsonl", ticket.hash))
 }
 
 pub fn load(repo: &Repo, ticket: &Ticket) -> Result<Vec<Override>> {
@@ -38,7 +39,10 @@ pub fn allow(checkout: &Checkout, args: &AllowArgs, ui: &Ui) -> Result<u8> {
         return Err(Error::usage("--reason is empty").hint("say why the paths come back"));
     }
     let ticket = Ticket::new(input::read_argument(&args.ticket)?, &args.ticket)?;
-    let allowed = args.paths.iter().map(|path| in_worktree(checkout, &checkout.start, path).map(AnyPath));
+    let allowed = args
+        .paths
+        .iter()
+        .map(|path| in_worktree(checkout, &checkout.start, path).map(AnyPath));
     let record = Override {
         paths: allowed.collect::<Result<_>>()?,
         who: who(&checkout.repo),

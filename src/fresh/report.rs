@@ -30,17 +30,29 @@ pub fn verdict_with(verdict: &Verdict, more: Value, ui: &Ui) -> u8 {
 
 /// All but the closing `OK`.
 pub fn findings(verdict: &Verdict, ui: &Ui) {
-    if ui.is_terminal() { for_a_person(verdict, ui) } else { plain(verdict, ui) }
+    if ui.is_terminal() {
+        for_a_person(verdict, ui)
+    } else {
+        plain(verdict, ui)
+    }
 }
 
 /// Whether a person is shown only the start of some list.
 pub fn is_abridged(verdict: &Verdict, ui: &Ui) -> bool {
-    !ui.flags.verbose && verdict.findings.iter().any(|finding| finding.listed.len() > SHOWN)
+    !ui.flags.verbose
+        && verdict
+            .findings
+            .iter()
+            .any(|finding| finding.listed.len() > SHOWN)
 }
 
 fn document(verdict: &Verdict, more: Value) -> Value {
-    let outcome =
-        |check: &Check| Some((check.to_possible_value()?.get_name().to_owned(), verdict.outcome(*check).into()));
+    let outcome = |check: &Check| {
+        Some((
+            check.to_possible_value()?.get_name().to_owned(),
+            verdict.outcome(*check).into(),
+        ))
+    };
     let finding = |finding: &Finding| {
         json!({
             "code": finding.code(),
@@ -75,14 +87,27 @@ fn plain(verdict: &Verdict, ui: &Ui) {
         let lists_on_stdout = matches!(finding.kind, Kind::Dirty | Kind::Missing);
         let aside = finding.listed.iter().filter(|_| !lists_on_stdout);
         let shown = if ui.flags.verbose { usize::MAX } else { SHOWN };
-        let more =
-            aside.clone().count().checked_sub(shown).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-        let text = aside.take(shown).chain(&more).fold(finding.message.clone(), |text, row| format!("{text}\n  {row}"));
+        let more = aside
+            .clone()
+            .count()
+            .checked_sub(shown)
+            .filter(|more| *more > 0)
+            .map(|more| format!("and {more} more"));
+        let text = aside
+            .take(shown)
+            .chain(&more)
+            .fold(finding.message.clone(), |text, row| {
+                format!("{text}\n  {row}")
+            });
         if let Some(line) = &finding.fail {
             if last.replace(line) != Some(line) {
                 ui.line(format!("{} {line}", ui.paint(Tone::Bad, "FAIL:")));
             }
-            finding.listed.iter().filter(|_| lists_on_stdout).for_each(|row| ui.line(row));
+            finding
+                .listed
+                .iter()
+                .filter(|_| lists_on_stdout)
+                .for_each(|row| ui.line(row));
             if !line.ends_with(&text) {
                 ui.note(text);
             }
@@ -99,8 +124,11 @@ fn for_a_person(verdict: &Verdict, ui: &Ui) {
         (false, false) => (1, Tone::Warn, "!"),
         (_, true) => (2, Tone::Calm, "•"),
     };
-    let mut findings: Vec<_> =
-        verdict.findings.iter().filter(|finding| finding.is_fault() || !ui.flags.quiet).collect();
+    let mut findings: Vec<_> = verdict
+        .findings
+        .iter()
+        .filter(|finding| finding.is_fault() || !ui.flags.quiet)
+        .collect();
     findings.sort_by_key(|finding| weight(finding).0);
     let mut summary = verdict.well.clone();
     // Remarks about a healthy tree fit on its one line.
@@ -117,19 +145,44 @@ fn for_a_person(verdict: &Verdict, ui: &Ui) {
     });
 
     if let Some(head) = verdict.head {
-        let (_, tone, mark) = findings.first().map_or((0, Tone::Good, "✓"), |worst| weight(worst));
-        let name = ui.paint(Tone::Strong, verdict.branch.as_deref().unwrap_or("detached HEAD"));
-        summary.insert(0, format!("{} {name} {}", ui.paint(tone, mark), ui.paint(Tone::Dim, &abbreviate(head))));
+        let (_, tone, mark) = findings
+            .first()
+            .map_or((0, Tone::Good, "✓"), |worst| weight(worst));
+        let name = ui.paint(
+            Tone::Strong,
+            verdict.branch.as_deref().unwrap_or("detached HEAD"),
+        );
+        summary.insert(
+            0,
+            format!(
+                "{} {name} {}",
+                ui.paint(tone, mark),
+                ui.paint(Tone::Dim, &abbreviate(head))
+            ),
+        );
         ui.say(summary.join(" · "));
     }
     for finding in findings {
         let (_, tone, mark) = weight(finding);
         ui.line(format!("  {} {}", ui.paint(tone, mark), finding.message));
         let shown = if ui.flags.verbose { usize::MAX } else { SHOWN };
-        finding.listed.iter().take(shown).for_each(|row| ui.line(format!("      {row}")));
+        finding
+            .listed
+            .iter()
+            .take(shown)
+            .for_each(|row| ui.line(format!("      {row}")));
         if finding.listed.len() > shown {
-            ui.line(ui.paint(Tone::Dim, &format!("      and {} more (-v lists all)", finding.listed.len() - shown)));
+            ui.line(ui.paint(
+                Tone::Dim,
+                &format!(
+                    "      and {} more (-v lists all)",
+                    finding.listed.len() - shown
+                ),
+            ));
         }
-        finding.hint.iter().for_each(|hint| ui.say(ui.paint(Tone::Dim, &format!("    → {hint}"))));
+        finding
+            .hint
+            .iter()
+            .for_each(|hint| ui.say(ui.paint(Tone::Dim, &format!("    → {hint}"))));
     }
 }

@@ -35,20 +35,38 @@ pub fn locate(dir: &Path, around: &Surroundings) -> Result<Option<Site>> {
         match gitlink::test(root) {
             // Every root that the rest could add lies further out.
             link @ Link::Linked { .. } if root == dir => {
-                return Ok(Some(Site { root: root.into(), link, repos: Vec::new() }));
+                return Ok(Some(Site {
+                    root: root.into(),
+                    link,
+                    repos: Vec::new(),
+                }));
             }
             link => links.push((root, link)),
         }
     }
-    let cwd_only = around.cwd.into_iter().flat_map(Path::ancestors).take_while(|above| !dir.starts_with(above));
+    let cwd_only = around
+        .cwd
+        .into_iter()
+        .flat_map(Path::ancestors)
+        .take_while(|above| !dir.starts_with(above));
     let cwd_links: Vec<_> = cwd_only.map(|root| (root, gitlink::test(root))).collect();
-    let places: Vec<_> = links.iter().chain(&cwd_links).filter_map(|(root, link)| place(root, link)).collect();
+    let places: Vec<_> = links
+        .iter()
+        .chain(&cwd_links)
+        .filter_map(|(root, link)| place(root, link))
+        .collect();
 
     let mut shapes = Shapes::built_in();
     let mut repos: Vec<PathBuf> = Vec::new();
     for (git_dir, common_dir) in &places {
         if !repos.contains(common_dir) {
-            shapes = shapes.add_from(&Settings::load_section(Some(Place { git_dir, common_dir }), "upkeep")?)?;
+            shapes = shapes.add_from(&Settings::load_section(
+                Some(Place {
+                    git_dir,
+                    common_dir,
+                }),
+                "upkeep",
+            )?)?;
             repos.push(common_dir.clone());
         }
     }
@@ -57,25 +75,39 @@ pub fn locate(dir: &Path, around: &Surroundings) -> Result<Option<Site>> {
     }
 
     // Nothing beyond the first sound linked worktree can be the innermost root.
-    if let Some(sound) = links.iter().position(|(_, link)| matches!(link, Link::Linked { .. })) {
+    if let Some(sound) = links
+        .iter()
+        .position(|(_, link)| matches!(link, Link::Linked { .. }))
+    {
         links.truncate(sound + 1);
     }
     let dirs: Vec<_> = links.iter().map(|(root, _)| *root).collect();
     let mut listed = Vec::new();
     for common_dir in &repos {
         // A repository that we may not read lists nothing that we could know of.
-        let roots = registry::roots_for(common_dir, &dirs, around.may_write_cache).unwrap_or_default();
-        listed.extend(roots.into_iter().filter(|root| dir.starts_with(root)).map(|root| (root, common_dir.clone())));
+        let roots =
+            registry::roots_for(common_dir, &dirs, around.may_write_cache).unwrap_or_default();
+        listed.extend(
+            roots
+                .into_iter()
+                .filter(|root| dir.starts_with(root))
+                .map(|root| (root, common_dir.clone())),
+        );
     }
 
     for (root, link) in links {
-        let lister = listed.iter().find(|(listed, _)| listed == root).map(|(_, common_dir)| common_dir.clone());
+        let lister = listed
+            .iter()
+            .find(|(listed, _)| listed == root)
+            .map(|(_, common_dir)| common_dir.clone());
         let must_be_linked = lister.is_some() || around.seen.iter().any(|seen| seen == root);
         let link = match link {
             Link::Linked { .. } => link,
             Link::Whole { git_dir } if must_be_linked => Link::Broken(Flaw::Foreign(git_dir)),
             // A `.git` that borrows another checkout's own `.git` folder commits onto that checkout's HEAD.
-            Link::Whole { git_dir } if shapes.fit(root) && git_dir.ends_with(".git") && !git_dir.starts_with(root) => {
+            Link::Whole { git_dir }
+                if shapes.fit(root) && git_dir.ends_with(".git") && !git_dir.starts_with(root) =>
+            {
                 Link::Broken(Flaw::Foreign(git_dir))
             }
             Link::Broken(ref flaw) if must_be_linked || flaw.is_of_linked_worktree() => link,
@@ -83,12 +115,21 @@ pub fn locate(dir: &Path, around: &Surroundings) -> Result<Option<Site>> {
             _ => continue,
         };
         let by_link = match &link {
-            Link::Broken(flaw) => flaw.admin().and_then(|admin| admin.ancestors().nth(2)).map(Path::to_owned),
+            Link::Broken(flaw) => flaw
+                .admin()
+                .and_then(|admin| admin.ancestors().nth(2))
+                .map(Path::to_owned),
             _ => None,
         };
         let mut repos: Vec<_> = lister.into_iter().chain(by_link).chain(repos).collect();
-        repos.retain(|common_dir| !common_dir.starts_with(root) && gitlink::common_dir_of(common_dir).is_some());
-        return Ok(Some(Site { root: root.into(), link, repos }));
+        repos.retain(|common_dir| {
+            !common_dir.starts_with(root) && gitlink::common_dir_of(common_dir).is_some()
+        });
+        return Ok(Some(Site {
+            root: root.into(),
+            link,
+            repos,
+        }));
     }
     Ok(None)
 }

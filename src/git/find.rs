@@ -12,8 +12,9 @@ use crate::error::{Context, Error, Result};
 use crate::sys::{files, input, paths};
 
 /// Folders of a git directory that never hold a repository.
-const GIT_INTERNALS: [&str; 10] =
-    ["objects", "refs", "logs", "hooks", "info", "branches", "lfs", "reftable", "rr-cache", "upkeep"];
+const GIT_INTERNALS: [&str; 10] = [
+    "objects", "refs", "logs", "hooks", "info", "branches", "lfs", "reftable", "rr-cache", "upkeep",
+];
 
 /// Marks the name of a worktree's folder while it is being removed or brought back.
 pub const IN_TRANSIT: &str = ".upkeep-transit-";
@@ -48,7 +49,15 @@ pub fn under(roots: &[PathBuf]) -> Found {
 /// A quick look around a real path: a few levels deep, and into no repository's own files.
 pub fn near(root: &Path) -> Found {
     let found = Mutex::new(Found::default());
-    visit(root, &Limits { depth: 4, enter_worktrees: false }, 0, &found);
+    visit(
+        root,
+        &Limits {
+            depth: 4,
+            enter_worktrees: false,
+        },
+        0,
+        &found,
+    );
     finish(found)
 }
 
@@ -67,11 +76,18 @@ struct Limits {
 }
 
 impl Limits {
-    const NONE: Self = Self { depth: usize::MAX, enter_worktrees: true };
+    const NONE: Self = Self {
+        depth: usize::MAX,
+        enter_worktrees: true,
+    };
 }
 
 fn note(found: &Mutex<Found>, change: impl FnOnce(&mut Found)) {
-    change(&mut found.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
+    change(
+        &mut found
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner()),
+    );
 }
 
 fn visit(dir: &Path, limits: &Limits, depth: usize, found: &Mutex<Found>) {
@@ -79,7 +95,12 @@ fn visit(dir: &Path, limits: &Limits, depth: usize, found: &Mutex<Found>) {
         Err(error) if input::is_absent(&error) => return,
         Err(error) => {
             return note(found, |found| {
-                found.failures.extend(Err::<(), _>(error).at("enter", dir).err().map(|e| (dir.into(), e)))
+                found.failures.extend(
+                    Err::<(), _>(error)
+                        .at("enter", dir)
+                        .err()
+                        .map(|e| (dir.into(), e)),
+                )
             });
         }
         Ok(listing) => listing,
@@ -95,11 +116,14 @@ fn visit(dir: &Path, limits: &Limits, depth: usize, found: &Mutex<Found>) {
     let has_objects = || {
         is_git_dir
             || dir.join(".git/objects").is_dir()
-            || std::fs::read_dir(dir.join(".git")).is_err_and(|e| e.kind() == std::io::ErrorKind::PermissionDenied)
+            || std::fs::read_dir(dir.join(".git"))
+                .is_err_and(|e| e.kind() == std::io::ErrorKind::PermissionDenied)
     };
     match opened {
         Ok(Some(repo)) => note(found, |found| found.worktrees.push(repo)),
-        Err(error) if has_objects() => note(found, |found| found.failures.push((dir.into(), error))),
+        Err(error) if has_objects() => {
+            note(found, |found| found.failures.push((dir.into(), error)))
+        }
         _ => {}
     }
 
@@ -109,13 +133,24 @@ fn visit(dir: &Path, limits: &Limits, depth: usize, found: &Mutex<Found>) {
         folders.retain(|name| name == ".git");
     }
     // Submodules lie deep in a git directory, but there is little else to walk there.
-    let limits = if is_git_dir { &Limits { depth: usize::MAX, ..*limits } } else { limits };
+    let limits = if is_git_dir {
+        &Limits {
+            depth: usize::MAX,
+            ..*limits
+        }
+    } else {
+        limits
+    };
     if depth < limits.depth {
         let below: Vec<_> = folders.iter().map(|name| dir.join(name)).collect();
         // The kernel's own trees hold no repository, and are huge.
-        let wanted =
-            |dir: &&PathBuf| !is_in_transit(dir) && !["/proc", "/sys"].iter().any(|own| dir.as_os_str() == *own);
-        below.par_iter().filter(wanted).for_each(|dir| visit(dir, limits, depth + 1, found));
+        let wanted = |dir: &&PathBuf| {
+            !is_in_transit(dir) && !["/proc", "/sys"].iter().any(|own| dir.as_os_str() == *own)
+        };
+        below
+            .par_iter()
+            .filter(wanted)
+            .for_each(|dir| visit(dir, limits, depth + 1, found));
     }
 }
 
@@ -135,10 +170,19 @@ fn read(dir: &Path) -> std::io::Result<(Vec<OsString>, bool, bool)> {
 }
 
 fn finish(found: Mutex<Found>) -> Found {
-    let mut found = found.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
-    found.worktrees.sort_by_cached_key(|repo| (repo.is_linked(), repo.work_tree.is_none(), repo.path()));
+    let mut found = found
+        .into_inner()
+        .unwrap_or_else(|poisoned| poisoned.into_inner());
+    found
+        .worktrees
+        .sort_by_cached_key(|repo| (repo.is_linked(), repo.work_tree.is_none(), repo.path()));
     let mut seen = HashSet::new();
-    found.repos = found.worktrees.iter().filter(|repo| seen.insert(&repo.common_dir)).cloned().collect();
+    found.repos = found
+        .worktrees
+        .iter()
+        .filter(|repo| seen.insert(&repo.common_dir))
+        .cloned()
+        .collect();
     found.repos.sort_by_cached_key(Repo::path);
     found.failures.sort_by(|a, b| a.0.cmp(&b.0));
     found.failures.dedup_by(|a, b| a.0 == b.0);

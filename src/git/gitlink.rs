@@ -68,7 +68,9 @@ impl Flaw {
     /// The admin directory that the link names.
     pub fn admin(&self) -> Option<&Path> {
         match self {
-            Self::Copy { admin, .. } | Self::Moved { admin } | Self::DeadTarget(admin) => Some(admin),
+            Self::Copy { admin, .. } | Self::Moved { admin } | Self::DeadTarget(admin) => {
+                Some(admin)
+            }
             _ => None,
         }
     }
@@ -78,14 +80,30 @@ impl std::fmt::Display for Flaw {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::FolderGone => f.write_str("its folder does not exist"),
-            Self::NoLink => f.write_str("it has no .git, so git would act on a repository above it, or on none"),
-            Self::Invalid(why) => write!(f, "its .git is not usable: {why}"),
-            Self::DeadTarget(target) => write!(f, "its .git points at {}, which is gone or damaged", show(target)),
-            Self::Copy { original, .. } => {
-                write!(f, "it is a copy of {}, and shares its HEAD and index", show(original))
+            Self::NoLink => {
+                f.write_str("it has no .git, so git would act on a repository above it, or on none")
             }
-            Self::Moved { .. } => f.write_str("it was moved, or its repository no longer points back at it"),
-            Self::Foreign(git_dir) => write!(f, "its .git leads to {}, not to a worktree of its own", show(git_dir)),
+            Self::Invalid(why) => write!(f, "its .git is not usable: {why}"),
+            Self::DeadTarget(target) => write!(
+                f,
+                "its .git points at {}, which is gone or damaged",
+                show(target)
+            ),
+            Self::Copy { original, .. } => {
+                write!(
+                    f,
+                    "it is a copy of {}, and shares its HEAD and index",
+                    show(original)
+                )
+            }
+            Self::Moved { .. } => {
+                f.write_str("it was moved, or its repository no longer points back at it")
+            }
+            Self::Foreign(git_dir) => write!(
+                f,
+                "its .git leads to {}, not to a worktree of its own",
+                show(git_dir)
+            ),
         }
     }
 }
@@ -99,16 +117,26 @@ pub fn test(root: &Path) -> Link {
     let Some(common_dir) = common_dir_of(&git_dir) else {
         let is_own_folder = git_dir == root.join(".git");
         let not_a_repository = Flaw::Invalid("it is a folder that holds no repository".into());
-        return Link::Broken(if is_own_folder { not_a_repository } else { Flaw::DeadTarget(git_dir) });
+        return Link::Broken(if is_own_folder {
+            not_a_repository
+        } else {
+            Flaw::DeadTarget(git_dir)
+        });
     };
     if common_dir == git_dir {
         return Link::Whole { git_dir };
     }
     let is_here = |other: &Path| other == root || same_folder(other, root);
     match registered_root(&git_dir) {
-        Some(back) if is_here(&back) => Link::Linked { admin: git_dir, common_dir },
+        Some(back) if is_here(&back) => Link::Linked {
+            admin: git_dir,
+            common_dir,
+        },
         Some(back) if follow(&back).is_ok_and(|theirs| theirs == git_dir) => {
-            Link::Broken(Flaw::Copy { admin: git_dir, original: back })
+            Link::Broken(Flaw::Copy {
+                admin: git_dir,
+                original: back,
+            })
         }
         _ => Link::Broken(Flaw::Moved { admin: git_dir }),
     }
@@ -123,21 +151,38 @@ fn same_folder(a: &Path, b: &Path) -> bool {
 fn follow(root: &Path) -> Result<PathBuf, Flaw> {
     let dot_git = root.join(".git");
     match dot_git.metadata() {
-        Ok(meta) if meta.is_dir() => Ok(if dot_git.is_symlink() { paths::resolve(&dot_git) } else { dot_git }),
+        Ok(meta) if meta.is_dir() => Ok(if dot_git.is_symlink() {
+            paths::resolve(&dot_git)
+        } else {
+            dot_git
+        }),
         Ok(_) => read_gitfile(&dot_git),
-        Err(error) if input::is_absent(&error) => Err(if root.is_dir() { Flaw::NoLink } else { Flaw::FolderGone }),
+        Err(error) if input::is_absent(&error) => Err(if root.is_dir() {
+            Flaw::NoLink
+        } else {
+            Flaw::FolderGone
+        }),
         Err(error) => Err(Flaw::Invalid(error.to_string())),
     }
 }
 
 pub fn read_gitfile(file: &Path) -> Result<PathBuf, Flaw> {
-    let content = input::read(file, input::SMALL).map_err(|error| Flaw::Invalid(error.to_string()))?;
-    let target = content.strip_prefix(b"gitdir: ").ok_or(Flaw::Invalid("it does not start with `gitdir: `".into()))?;
-    let target = target.trim_end_with(|c| c == '\n' || c == '\r').split_str("\0").next().unwrap_or_default();
+    let content =
+        input::read(file, input::SMALL).map_err(|error| Flaw::Invalid(error.to_string()))?;
+    let target = content
+        .strip_prefix(b"gitdir: ")
+        .ok_or(Flaw::Invalid("it does not start with `gitdir: `".into()))?;
+    let target = target
+        .trim_end_with(|c| c == '\n' || c == '\r')
+        .split_str("\0")
+        .next()
+        .unwrap_or_default();
     if target.is_empty() {
         return Err(Flaw::Invalid("it names no path".into()));
     }
-    Ok(paths::resolve(&paths::parent(file).join(paths::from_bytes(target))))
+    Ok(paths::resolve(
+        &paths::parent(file).join(paths::from_bytes(target)),
+    ))
 }
 
 /// The common directory of `git_dir`, if git would accept that as a repository.
@@ -147,7 +192,9 @@ pub fn common_dir_of(git_dir: &Path) -> Option<PathBuf> {
         Ok(target) => target.starts_with("refs"),
         Err(_) => input::read_line(&head).is_some_and(|head| match head.strip_prefix(b"ref:") {
             Some(name) => name.trim_ascii_start().starts_with(b"refs/"),
-            None => head.get(..40).is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit)),
+            None => head
+                .get(..40)
+                .is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit)),
         }),
     };
     if !valid_head {
@@ -169,10 +216,16 @@ pub fn registered_root(admin: &Path) -> Option<PathBuf> {
 
 /// Writes the pointer from an admin directory to its worktree.
 pub fn point_back(admin: &Path, root: &Path) -> crate::error::Result<()> {
-    files::write_atomic(&admin.join("gitdir"), &[paths::bytes(root), b"/.git\n"].concat())
+    files::write_atomic(
+        &admin.join("gitdir"),
+        &[paths::bytes(root), b"/.git\n"].concat(),
+    )
 }
 
 /// Writes the `.git` of a worktree.
 pub fn point_at(root: &Path, admin: &Path) -> crate::error::Result<()> {
-    files::write_atomic(&root.join(".git"), &[b"gitdir: ", paths::bytes(admin), b"\n"].concat())
+    files::write_atomic(
+        &root.join(".git"),
+        &[b"gitdir: ", paths::bytes(admin), b"\n"].concat(),
+    )
 }

@@ -32,15 +32,23 @@ pub fn abbreviate(id: ObjectId) -> String {
 pub fn digest(content: &[u8]) -> String {
     let mut hasher = gix::hash::hasher(gix::hash::Kind::Sha256);
     hasher.update(content);
-    hasher.try_finalize().map(|id| id.to_string()).unwrap_or_default()
+    hasher
+        .try_finalize()
+        .map(|id| id.to_string())
+        .unwrap_or_default()
 }
 
 /// The fields of git's `-z` output.
 pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+    output
+        .split(|byte| *byte == 0)
+        .filter(|field| !field.is_empty())
 }
 
 /// Paths as git's `-z --stdin` reads them.
 pub fn nul_separated(paths: impl IntoIterator<Item = impl AsRef<std::path::Path>>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| [bytes(path.as_ref()), b"\0"].concat()).collect()
+    paths
+        .into_iter()
+        .flat_map(|path| [bytes(path.as_ref()), b"\0"].concat())
+        .collect()
 }

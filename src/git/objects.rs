@@ -52,7 +52,9 @@ impl Objects {
             .with_trust(gix::sec::Trust::Full)
             .open_path_as_is(true)
             .config_overrides(["core.useReplaceRefs=false"]);
-        let mut gix = options.open(&repo.common_dir).at("open", &repo.common_dir)?;
+        let mut gix = options
+            .open(&repo.common_dir)
+            .at("open", &repo.common_dir)?;
         gix.object_cache_size(8 << 20);
         Ok(Self(gix))
     }
@@ -75,16 +77,26 @@ impl Objects {
     }
 
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
-        Ok(self.0.find_blob(id).cannot(&format!("read the file {id}"))?.take_data())
+        Ok(self
+            .0
+            .find_blob(id)
+            .cannot(&format!("read the file {id}"))?
+            .take_data())
     }
 
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
-        let tree = self.0.find_commit(commit).and_then(|commit| Ok(commit.tree_id()?.detach()));
+        let tree = self
+            .0
+            .find_commit(commit)
+            .and_then(|commit| Ok(commit.tree_id()?.detach()));
         tree.cannot(&format!("read the commit {commit}"))
     }
 
     pub fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
-        let found = self.0.find_commit(commit).cannot(&format!("read the commit {commit}"))?;
+        let found = self
+            .0
+            .find_commit(commit)
+            .cannot(&format!("read the commit {commit}"))?;
         Ok(found.parent_ids().map(|id| id.detach()).collect())
     }
 
@@ -94,14 +106,25 @@ impl Objects {
 
     /// `None` also for a path that leads through a file or a submodule.
     pub fn entry(&self, tree: ObjectId, path: &Path) -> Result<Option<Entry>> {
-        let mut found = Entry { kind: EntryKind::Tree, id: tree };
+        let mut found = Entry {
+            kind: EntryKind::Tree,
+            id: tree,
+        };
         for name in path {
             if found.kind != EntryKind::Tree {
                 return Ok(None);
             }
-            let folder = self.0.find_tree(found.id).cannot(&format!("read the tree {}", found.id))?;
-            let Some(entry) = folder.find_entry(name.as_encoded_bytes()) else { return Ok(None) };
-            found = Entry { kind: entry.mode().kind(), id: entry.object_id() };
+            let folder = self
+                .0
+                .find_tree(found.id)
+                .cannot(&format!("read the tree {}", found.id))?;
+            let Some(entry) = folder.find_entry(name.as_encoded_bytes()) else {
+                return Ok(None);
+            };
+            found = Entry {
+                kind: entry.mode().kind(),
+                id: entry.object_id(),
+            };
         }
         Ok(Some(found))
     }
@@ -109,7 +132,10 @@ impl Objects {
     /// Every file of a tree.
     pub fn files(&self, tree: ObjectId) -> Result<Vec<(PathBuf, Entry)>> {
         let all = self.diff(self.empty_tree(), tree)?;
-        Ok(all.into_iter().filter_map(|file| Some((file.path, file.new?))).collect())
+        Ok(all
+            .into_iter()
+            .filter_map(|file| Some((file.path, file.new?)))
+            .collect())
     }
 
     /// The files that differ, by path. Renames are not looked for.
@@ -120,21 +146,39 @@ impl Objects {
             let mut pairs = BTreeMap::<PathBuf, [Option<Entry>; 2]>::new();
             for (side, id) in trees.into_iter().enumerate() {
                 let Some(id) = id else { continue };
-                let tree = self.0.find_tree(id).cannot(&format!("read the tree {id}"))?;
-                for entry in tree.decode().cannot(&format!("read the tree {id}"))?.entries {
+                let tree = self
+                    .0
+                    .find_tree(id)
+                    .cannot(&format!("read the tree {id}"))?;
+                for entry in tree
+                    .decode()
+                    .cannot(&format!("read the tree {id}"))?
+                    .entries
+                {
                     let name = paths::from_bytes(entry.filename);
-                    pairs.entry(name).or_default()[side] =
-                        Some(Entry { kind: entry.mode.kind(), id: entry.oid.into() });
+                    pairs.entry(name).or_default()[side] = Some(Entry {
+                        kind: entry.mode.kind(),
+                        id: entry.oid.into(),
+                    });
                 }
             }
             for (name, pair) in pairs.into_iter().filter(|(_, [old, new])| old != new) {
-                let trees = pair.map(|entry| entry.filter(|entry| entry.kind == EntryKind::Tree).map(|entry| entry.id));
-                let [old, new] = pair.map(|entry| entry.filter(|entry| entry.kind != EntryKind::Tree));
+                let trees = pair.map(|entry| {
+                    entry
+                        .filter(|entry| entry.kind == EntryKind::Tree)
+                        .map(|entry| entry.id)
+                });
+                let [old, new] =
+                    pair.map(|entry| entry.filter(|entry| entry.kind != EntryKind::Tree));
                 if trees != [None, None] {
                     ahead.push((dir.join(&name), trees));
                 }
                 if old != new {
-                    found.push(Difference { path: dir.join(name), old, new });
+                    found.push(Difference {
+                        path: dir.join(name),
+                        old,
+                        new,
+                    });
                 }
             }
         }
@@ -147,39 +191,66 @@ impl Objects {
     }
 
     pub fn merge_base(&self, a: ObjectId, b: ObjectId) -> Result<Option<ObjectId>> {
-        Ok(self.0.merge_base(a, b).cannot("compare two commits")?.map(|id| id.detach()))
+        Ok(self
+            .0
+            .merge_base(a, b)
+            .cannot("compare two commits")?
+            .map(|id| id.detach()))
     }
 
     pub fn is_ancestor(&self, ancestor: ObjectId, of: ObjectId) -> Result<bool> {
-        self.0.is_ancestor(ancestor, of).cannot("compare two commits")
+        self.0
+            .is_ancestor(ancestor, of)
+            .cannot("compare two commits")
     }
 
     /// How many commits only `ours` has, and how many only `theirs`.
     pub fn ahead_behind(&self, ours: ObjectId, theirs: ObjectId) -> Result<(usize, usize)> {
-        let counts = self.0.ahead_behind_counts(ours, theirs).cannot("compare two commits")?;
+        let counts = self
+            .0
+            .ahead_behind_counts(ours, theirs)
+            .cannot("compare two commits")?;
         Ok((counts.ahead, counts.behind))
     }
 
     /// The commits that `tip` has and `other` lacks, newest first.
     pub fn commits_beyond(&self, tip: ObjectId, other: ObjectId) -> Result<Vec<ObjectId>> {
-        let walk = self.0.rev_walk([tip]).with_hidden([other]).all().cannot("walk the history")?;
-        walk.map(|commit| commit.map(|commit| commit.id).cannot("walk the history")).collect()
+        let walk = self
+            .0
+            .rev_walk([tip])
+            .with_hidden([other])
+            .all()
+            .cannot("walk the history")?;
+        walk.map(|commit| commit.map(|commit| commit.id).cannot("walk the history"))
+            .collect()
     }
 
     /// A three-way merge of one file. No merge driver runs: a keep-ours driver would make any change look contained.
     pub fn merge(&self, change: &Difference, tree: ObjectId) -> Result<Merged> {
         use gix::merge::blob::{Resolution, builtin_driver};
-        let ours = self.entry(tree, &change.path)?.filter(|entry| entry.kind != EntryKind::Tree);
+        let ours = self
+            .entry(tree, &change.path)?
+            .filter(|entry| entry.kind != EntryKind::Tree);
         let (base, ours, theirs) = match (change.old, ours, change.new) {
             (_, ours, theirs) if ours == theirs => return Ok(Merged::Contained),
             (base, ours, theirs) if ours == base => return Ok(Merged::Take(theirs)),
-            (Some(base), Some(ours), Some(theirs)) if [base, ours, theirs].iter().all(Entry::is_file) => {
+            (Some(base), Some(ours), Some(theirs))
+                if [base, ours, theirs].iter().all(Entry::is_file) =>
+            {
                 (base, ours, theirs)
             }
             _ => return Ok(Merged::Conflict),
         };
-        let kind = if theirs.kind == base.kind { ours.kind } else { theirs.kind };
-        let texts = [self.blob(ours.id)?, self.blob(base.id)?, self.blob(theirs.id)?];
+        let kind = if theirs.kind == base.kind {
+            ours.kind
+        } else {
+            theirs.kind
+        };
+        let texts = [
+            self.blob(ours.id)?,
+            self.blob(base.id)?,
+            self.blob(theirs.id)?,
+        ];
         if texts.iter().any(|text| is_binary(text)) {
             return Ok(Merged::Conflict);
         }
@@ -206,12 +277,22 @@ impl Objects {
     pub fn write_file(&self, path: &Path, meta: &std::fs::Metadata) -> Result<Entry> {
         use std::os::unix::fs::MetadataExt;
         let (kind, content) = if meta.is_symlink() {
-            (EntryKind::Link, paths::bytes(&std::fs::read_link(path).at("read", path)?).to_vec())
+            (
+                EntryKind::Link,
+                paths::bytes(&std::fs::read_link(path).at("read", path)?).to_vec(),
+            )
         } else {
-            let kind = if meta.mode() & 0o100 == 0 { EntryKind::Blob } else { EntryKind::BlobExecutable };
+            let kind = if meta.mode() & 0o100 == 0 {
+                EntryKind::Blob
+            } else {
+                EntryKind::BlobExecutable
+            };
             (kind, input::read(path, input::LARGE).at("read", path)?)
         };
-        Ok(Entry { kind, id: self.0.write_blob(content).at("save", path)?.detach() })
+        Ok(Entry {
+            kind,
+            id: self.0.write_blob(content).at("save", path)?.detach(),
+        })
     }
 
     /// `base` with some paths set or removed.
@@ -232,13 +313,24 @@ impl Objects {
             }
             .at("save", &path)?;
         }
-        editor.write(|tree| self.0.write_object(tree).map(|id| id.detach())).cannot("save a tree")
+        editor
+            .write(|tree| self.0.write_object(tree).map(|id| id.detach()))
+            .cannot("save a tree")
     }
 
     /// A commit in our own name, which needs no `user.name`.
-    pub fn write_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &str) -> Result<ObjectId> {
+    pub fn write_commit(
+        &self,
+        tree: ObjectId,
+        parents: &[ObjectId],
+        message: &str,
+    ) -> Result<ObjectId> {
         let time = gix::date::Time::now_utc();
-        let us = gix::actor::Signature { name: "git-upkeep".into(), email: "git-upkeep@localhost".into(), time };
+        let us = gix::actor::Signature {
+            name: "git-upkeep".into(),
+            email: "git-upkeep@localhost".into(),
+            time,
+        };
         let commit = gix::objs::Commit {
             tree,
             parents: parents.into(),
@@ -248,7 +340,11 @@ impl Objects {
             message: format!("{message}\n").into(),
             extra_headers: Vec::new(),
         };
-        Ok(self.0.write_object(&commit).cannot("save a commit")?.detach())
+        Ok(self
+            .0
+            .write_object(&commit)
+            .cannot("save a commit")?
+            .detach())
     }
 }
 
@@ -265,7 +361,10 @@ pub fn blob_id(repo: &Repo, content: &[u8]) -> Result<ObjectId> {
 /// The id that a file's bytes on disk have as a blob.
 pub fn file_id(repo: &Repo, path: &Path) -> Result<ObjectId> {
     let (file, length) = input::open(path).at("read", path)?;
-    let (kind, never) = (gix::objs::Kind::Blob, std::sync::atomic::AtomicBool::new(false));
+    let (kind, never) = (
+        gix::objs::Kind::Blob,
+        std::sync::atomic::AtomicBool::new(false),
+    );
     gix::objs::compute_stream_hash(
         repo.format.hash,
         kind,

@@ -28,8 +28,14 @@ pub const STATE_FILES: [&str; 16] = [
 ];
 
 /// The rest of that state, which is in refs, and so in the reftable where there is one.
-const STATE_REFS: [&str; 6] =
-    ["BISECT_EXPECTED_REV", "BISECT_HEAD", "CHERRY_PICK_HEAD", "MERGE_AUTOSTASH", "REBASE_HEAD", "REVERT_HEAD"];
+const STATE_REFS: [&str; 6] = [
+    "BISECT_EXPECTED_REV",
+    "BISECT_HEAD",
+    "CHERRY_PICK_HEAD",
+    "MERGE_AUTOSTASH",
+    "REBASE_HEAD",
+    "REVERT_HEAD",
+];
 
 /// The git command that is under way, if any: `rebase`, `merge` and so on.
 pub fn unfinished(repo: &Repo) -> Result<Option<&'static str>> {
@@ -45,28 +51,42 @@ pub fn unfinished(repo: &Repo) -> Result<Option<&'static str>> {
             return Ok(Some(name));
         }
     }
-    for (head, name) in [("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_HEAD", "revert")] {
+    for (head, name) in [
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ("REVERT_HEAD", "revert"),
+    ] {
         if resolve_state(repo, head)?.is_some() {
             return Ok(Some(name));
         }
     }
     let todo = input::read_if_there(&repo.git_dir.join("sequencer/todo"), input::LARGE)?;
-    Ok(todo.map(|todo| if todo.starts_with(b"revert") { "revert" } else { "cherry-pick" }))
+    Ok(todo.map(|todo| {
+        if todo.starts_with(b"revert") {
+            "revert"
+        } else {
+            "cherry-pick"
+        }
+    }))
 }
 
 fn resolve_state(repo: &Repo, name: &str) -> Result<Option<ObjectId>> {
     if repo.format.reftable {
         return refs::resolve(repo, name);
     }
-    Ok(input::read_if_there(&repo.git_dir.join(name), input::SMALL)?.and_then(|line| parse_id(&line)))
+    Ok(
+        input::read_if_there(&repo.git_dir.join(name), input::SMALL)?
+            .and_then(|line| parse_id(&line)),
+    )
 }
 
 /// The branch that a rebase or bisect has stepped off and will return to.
 pub fn suspended_branch(git_dir: &std::path::Path) -> Option<String> {
     let line = |file: &str| input::read_line(&git_dir.join(file));
     let rebased = line("rebase-merge/head-name").or_else(|| line("rebase-apply/head-name"));
-    let rebased = rebased.and_then(|name| Some(name.strip_prefix(refs::BRANCHES.as_bytes())?.to_vec()));
-    let name = rebased.or_else(|| line("BISECT_START").filter(|start| parse_id(start).is_none()))?;
+    let rebased =
+        rebased.and_then(|name| Some(name.strip_prefix(refs::BRANCHES.as_bytes())?.to_vec()));
+    let name =
+        rebased.or_else(|| line("BISECT_START").filter(|start| parse_id(start).is_none()))?;
     Some(name.to_str_lossy().into()).filter(|name: &String| !name.is_empty())
 }
 
@@ -90,7 +110,11 @@ pub fn mentioned_ids(repo: &Repo) -> Result<Vec<ObjectId>> {
             if meta.is_file() {
                 let text = input::read_if_there(path, input::LARGE)?.unwrap_or_default();
                 let words = text.split(|byte| !byte.is_ascii_hexdigit());
-                ids.extend(words.filter(|word| word.len() == repo.format.hash.len_in_hex()).filter_map(parse_id));
+                ids.extend(
+                    words
+                        .filter(|word| word.len() == repo.format.hash.len_in_hex())
+                        .filter_map(parse_id),
+                );
             }
             Ok(true)
         })?;

@@ -28,26 +28,39 @@ pub fn branch_ref(branch: &str) -> String {
 
 /// `main` for `refs/heads/main`, `origin/main` for `refs/remotes/origin/main`.
 pub fn short(name: &str) -> &str {
-    name.strip_prefix(BRANCHES).or(name.strip_prefix("refs/remotes/")).unwrap_or(name)
+    name.strip_prefix(BRANCHES)
+        .or(name.strip_prefix("refs/remotes/"))
+        .unwrap_or(name)
 }
 
 fn store(repo: &Repo) -> Store {
     if repo.is_linked() {
-        Store::for_linked_worktree(repo.git_dir.clone(), repo.common_dir.clone(), repo.format.hash)
+        Store::for_linked_worktree(
+            repo.git_dir.clone(),
+            repo.common_dir.clone(),
+            repo.format.hash,
+        )
     } else {
         Store::at(repo.git_dir.clone(), repo.format.hash)
     }
 }
 
 fn find(store: &Store, name: &str) -> Result<Option<Target>> {
-    let found = store.try_find(name).cannot(&format!("read the ref {name}"))?;
+    let found = store
+        .try_find(name)
+        .cannot(&format!("read the ref {name}"))?;
     // gix also tries the name below refs/heads/ and the like; we ask by full name only.
-    Ok(found.filter(|found| found.name.as_bstr() == name).map(|found| found.target))
+    Ok(found
+        .filter(|found| found.name.as_bstr() == name)
+        .map(|found| found.target))
 }
 
 pub fn head(repo: &Repo) -> Result<Head> {
     let branch = symbolic(repo, "HEAD")?.map(|name| short(&name).to_owned());
-    Ok(Head { branch, commit: resolve(repo, "HEAD")? })
+    Ok(Head {
+        branch,
+        commit: resolve(repo, "HEAD")?,
+    })
 }
 
 /// A git directory's branch, or its commit if it is detached, with no process started and no ref resolved.
@@ -55,7 +68,10 @@ pub fn head_file(git_dir: &std::path::Path) -> Head {
     let line = input::read_line(&git_dir.join("HEAD")).unwrap_or_default();
     match line.strip_prefix(b"ref: refs/heads/") {
         Some(b".invalid") => reftable::head(git_dir).unwrap_or_default(),
-        branch => Head { branch: branch.map(|name| name.to_str_lossy().into()), commit: parse_id(&line) },
+        branch => Head {
+            branch: branch.map(|name| name.to_str_lossy().into()),
+            commit: parse_id(&line),
+        },
     }
 }
 
@@ -65,13 +81,18 @@ pub fn symbolic(repo: &Repo, name: &str) -> Result<Option<String>> {
         let target = repo.git().args(["symbolic-ref", "--quiet", name]).ask()?;
         return Ok(target.map(|target| target.trim_end().to_str_lossy().into()));
     }
-    Ok(find(&store(repo), name)?.and_then(|target| Some(target.try_name()?.as_bstr().to_str_lossy().into())))
+    Ok(find(&store(repo), name)?
+        .and_then(|target| Some(target.try_name()?.as_bstr().to_str_lossy().into())))
 }
 
 /// The object that a ref, given by its full name, leads to.
 pub fn resolve(repo: &Repo, name: &str) -> Result<Option<ObjectId>> {
     if repo.format.reftable {
-        return Ok(repo.git().args(["rev-parse", "--quiet", "--verify", name]).ask()?.and_then(|id| parse_id(&id)));
+        return Ok(repo
+            .git()
+            .args(["rev-parse", "--quiet", "--verify", name])
+            .ask()?
+            .and_then(|id| parse_id(&id)));
     }
     let store = store(repo);
     let mut name = name.to_owned();
@@ -87,28 +108,49 @@ pub fn resolve(repo: &Repo, name: &str) -> Result<Option<ObjectId>> {
 
 /// The commit that a user's revision names.
 pub fn revision(repo: &Repo, revision: &str) -> Result<Option<ObjectId>> {
-    let git =
-        repo.git().args(["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
+    let git = repo.git().args([
+        "rev-parse",
+        "--quiet",
+        "--verify",
+        "--end-of-options",
+        &format!("{revision}^{{commit}}"),
+    ]);
     Ok(git.ask().unwrap_or_default().and_then(|id| parse_id(&id)))
 }
 
 /// The ref that a user's revision names, if it names one.
 pub fn full_name(repo: &Repo, revision: &str) -> Option<String> {
-    let git =
-        repo.git().args(["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", revision]);
+    let git = repo.git().args([
+        "rev-parse",
+        "--quiet",
+        "--verify",
+        "--symbolic-full-name",
+        "--end-of-options",
+        revision,
+    ]);
     git.text().ok().filter(|name| !name.is_empty())
 }
 
 /// Every ref that this worktree sees and that names an object, whether or not the object is there.
 pub fn list(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
     if repo.format.reftable {
-        let output = repo.git().args(["for-each-ref", "--format=%(objectname) %(refname)"]).run()?;
+        let output = repo
+            .git()
+            .args(["for-each-ref", "--format=%(objectname) %(refname)"])
+            .run()?;
         let pairs = output.lines().filter_map(|line| line.split_once_str(" "));
-        return Ok(pairs.filter_map(|(id, name)| Some((name.to_str_lossy().into(), parse_id(id)?))).collect());
+        return Ok(pairs
+            .filter_map(|(id, name)| Some((name.to_str_lossy().into(), parse_id(id)?)))
+            .collect());
     }
     let store = store(repo);
     let mut refs = Vec::new();
-    for found in store.iter().at("read the refs of", &repo.git_dir)?.all().at("read the refs of", &repo.git_dir)? {
+    for found in store
+        .iter()
+        .at("read the refs of", &repo.git_dir)?
+        .all()
+        .at("read the refs of", &repo.git_dir)?
+    {
         let found = found.at("read the refs of", &repo.git_dir)?;
         if let Target::Object(id) = found.target {
             refs.push((found.name.as_bstr().to_str_lossy().into(), id));
@@ -123,24 +165,44 @@ pub fn private(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
     if !repo.format.reftable && !PRIVATE.iter().any(|dir| repo.git_dir.join(dir).exists()) {
         return Ok(Vec::new());
     }
-    Ok(list(repo)?.into_iter().filter(|(name, _)| PRIVATE.iter().any(|dir| name.starts_with(dir))).collect())
+    Ok(list(repo)?
+        .into_iter()
+        .filter(|(name, _)| PRIVATE.iter().any(|dir| name.starts_with(dir)))
+        .collect())
 }
 
 /// Every commit in the reflog of `name`, or in all the reflogs of this git directory.
 pub fn logged(repo: &Repo, name: Option<&str>) -> Result<BTreeSet<ObjectId>> {
     if repo.format.reftable {
         // With `--stdin`, to have no commit at all is no usage error.
-        let which = name.map_or(vec!["--reflog", "--no-walk"], |name| vec!["--walk-reflogs", name]);
-        let output = repo.git().args(["rev-list", "--ignore-missing", "--stdin"]).args(which).arg("--").run()?;
+        let which = name.map_or(vec!["--reflog", "--no-walk"], |name| {
+            vec!["--walk-reflogs", name]
+        });
+        let output = repo
+            .git()
+            .args(["rev-list", "--ignore-missing", "--stdin"])
+            .args(which)
+            .arg("--")
+            .run()?;
         return Ok(output.lines().filter_map(parse_id).collect());
     }
-    let home = if name.is_some_and(|name| name.starts_with("refs/")) { &repo.common_dir } else { &repo.git_dir };
-    let logs = name.into_iter().fold(home.join("logs"), |logs, name| logs.join(name));
+    let home = if name.is_some_and(|name| name.starts_with("refs/")) {
+        &repo.common_dir
+    } else {
+        &repo.git_dir
+    };
+    let logs = name
+        .into_iter()
+        .fold(home.join("logs"), |logs, name| logs.join(name));
     let mut ids = BTreeSet::new();
     files::walk(&logs, |path, meta| {
         if meta.is_file() {
             let log = input::read_if_there(path, input::LARGE)?.unwrap_or_default();
-            ids.extend(log.lines().flat_map(|line| line.splitn_str(3, " ").take(2)).filter_map(parse_id));
+            ids.extend(
+                log.lines()
+                    .flat_map(|line| line.splitn_str(3, " ").take(2))
+                    .filter_map(parse_id),
+            );
         }
         Ok(true)
     })?;
@@ -173,32 +235,64 @@ pub fn update(repo: &Repo, why: &str, edits: &[Edit]) -> Result<()> {
         Edit::DeleteAt(name, id) => format!("delete {name} {id}\n"),
     };
     // Without start and commit, git would apply half a script if we were killed while sending it.
-    let script = format!("start\n{}commit\n", edits.iter().map(line).collect::<String>());
+    let script = format!(
+        "start\n{}commit\n",
+        edits.iter().map(line).collect::<String>()
+    );
     let _turn = TURN.lock();
-    let patient = ["core.packedRefsTimeout=5000", "core.filesRefLockTimeout=2000", "reftable.lockTimeout=5000"];
-    let git = repo.git().config(&patient).args(["update-ref", "--no-deref", "--create-reflog", "-m", why, "--stdin"]);
+    let patient = [
+        "core.packedRefsTimeout=5000",
+        "core.filesRefLockTimeout=2000",
+        "reftable.lockTimeout=5000",
+    ];
+    let git = repo.git().config(&patient).args([
+        "update-ref",
+        "--no-deref",
+        "--create-reflog",
+        "-m",
+        why,
+        "--stdin",
+    ]);
     git.input(script).run().map(drop)
 }
 
 /// Removes a deleted branch's section from the config. There may be none, and a leftover does no harm.
 pub fn forget_branch_settings(repo: &Repo, branch: &str) {
     let _turn = TURN.lock();
-    let _ = repo.git().args(["config", "--local", "--remove-section", &format!("branch.{branch}")]).run();
+    let _ = repo
+        .git()
+        .args([
+            "config",
+            "--local",
+            "--remove-section",
+            &format!("branch.{branch}"),
+        ])
+        .run();
 }
 
 /// Points HEAD at a branch or, with none, at the commit. No file changes.
 pub fn set_head(repo: &Repo, head: &Head, why: &str) -> Result<()> {
     match (&head.branch, head.commit) {
-        (Some(branch), _) => repo.git().args(["symbolic-ref", "-m", why, "HEAD", &branch_ref(branch)]).run().map(drop),
+        (Some(branch), _) => repo
+            .git()
+            .args(["symbolic-ref", "-m", why, "HEAD", &branch_ref(branch)])
+            .run()
+            .map(drop),
         (None, Some(commit)) => update(repo, why, &[Edit::Set("HEAD".into(), commit)]),
-        (None, None) => Err(Error::new(format!("no commit to put {} on", paths::show(&repo.git_dir)))),
+        (None, None) => Err(Error::new(format!(
+            "no commit to put {} on",
+            paths::show(&repo.git_dir)
+        ))),
     }
 }
 
 /// The tracking ref of a remote's default branch, as last fetched.
 pub fn remote_default(repo: &Repo, remote: &str) -> Result<Option<(String, ObjectId)>> {
     let guesses = ["main", "master"].map(|name| format!("refs/remotes/{remote}/{name}"));
-    for name in symbolic(repo, &format!("refs/remotes/{remote}/HEAD"))?.into_iter().chain(guesses) {
+    for name in symbolic(repo, &format!("refs/remotes/{remote}/HEAD"))?
+        .into_iter()
+        .chain(guesses)
+    {
         if let Some(id) = resolve(repo, &name)? {
             return Ok(Some((name, id)));
         }

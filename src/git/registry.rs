@@ -15,11 +15,17 @@ pub struct Registration {
 }
 
 pub fn admin_dirs(common_dir: &Path) -> Result<Vec<PathBuf>> {
-    Ok(files::list(&common_dir.join("worktrees"))?.into_iter().filter(|admin| admin.is_dir()).collect())
+    Ok(files::list(&common_dir.join("worktrees"))?
+        .into_iter()
+        .filter(|admin| admin.is_dir())
+        .collect())
 }
 
 pub fn list(common_dir: &Path) -> Result<Vec<Registration>> {
-    let register = |admin: PathBuf| Registration { root: gitlink::registered_root(&admin), admin };
+    let register = |admin: PathBuf| Registration {
+        root: gitlink::registered_root(&admin),
+        admin,
+    };
     Ok(admin_dirs(common_dir)?.into_iter().map(register).collect())
 }
 
@@ -32,7 +38,10 @@ pub fn lock_reason(admin: &Path) -> Result<Option<String>> {
 /// Each branch that a worktree has checked out, or is rebasing or bisecting, with that worktree's git directory.
 pub fn branches_in_use(repo: &Repo) -> Result<Vec<(String, PathBuf)>> {
     let mut git_dirs = admin_dirs(&repo.common_dir)?;
-    if Repo::open(&repo.common_dir, Some(&repo.path()))?.work_tree.is_some() {
+    if Repo::open(&repo.common_dir, Some(&repo.path()))?
+        .work_tree
+        .is_some()
+    {
         git_dirs.push(repo.common_dir.clone());
     }
     let mut used = Vec::new();
@@ -48,7 +57,10 @@ pub fn branches_in_use(repo: &Repo) -> Result<Vec<(String, PathBuf)>> {
             head.branch
         };
         used.extend(
-            branch.into_iter().chain(operation::suspended_branch(&git_dir)).map(|name| (name, git_dir.clone())),
+            branch
+                .into_iter()
+                .chain(operation::suspended_branch(&git_dir))
+                .map(|name| (name, git_dir.clone())),
         );
     }
     Ok(used)
@@ -56,7 +68,9 @@ pub fn branches_in_use(repo: &Repo) -> Result<Vec<(String, PathBuf)>> {
 
 /// Whether a worktree other than this one uses `branch`.
 pub fn is_used_elsewhere(repo: &Repo, branch: &str) -> Result<bool> {
-    Ok(branches_in_use(repo)?.iter().any(|(name, git_dir)| name == branch && *git_dir != repo.git_dir))
+    Ok(branches_in_use(repo)?
+        .iter()
+        .any(|(name, git_dir)| name == branch && *git_dir != repo.git_dir))
 }
 
 /// The roots that a repository lists, as far as they matter for paths below `dirs`.
@@ -73,29 +87,45 @@ pub fn roots_for(common_dir: &Path, dirs: &[&Path], may_write: bool) -> Result<V
     }
     let cache = common_dir.join("upkeep/cache/roots");
     if let Some(made) = cache.metadata().ok().map(|meta| files::modified(&meta)) {
-        let is_older =
-            |dir: &Path| files::stat(dir).is_ok_and(|meta| meta.is_none_or(|meta| files::changed(&meta) < made));
+        let is_older = |dir: &Path| {
+            files::stat(dir).is_ok_and(|meta| meta.is_none_or(|meta| files::changed(&meta) < made))
+        };
         if is_older(&registry)
             && dirs.iter().all(|dir| is_older(dir))
             && let Ok(content) = input::read(&cache, input::LARGE)
-            && let Some(roots) = content.strip_prefix(HEADER).filter(|roots| roots.ends_with(b"\0\0"))
+            && let Some(roots) = content
+                .strip_prefix(HEADER)
+                .filter(|roots| roots.ends_with(b"\0\0"))
         {
             let asked = |root: &&[u8]| dirs.iter().any(|dir| paths::bytes(dir) == *root);
             // A hit is rare, and may be a worktree that has since been moved, so only a miss is final.
-            if !super::fields(roots).any(|root| asked(&root) && !files::exists(&paths::from_bytes(root).join(".git"))) {
-                return Ok(super::fields(roots).filter(asked).map(paths::from_bytes).collect());
+            if !super::fields(roots)
+                .any(|root| asked(&root) && !files::exists(&paths::from_bytes(root).join(".git")))
+            {
+                return Ok(super::fields(roots)
+                    .filter(asked)
+                    .map(paths::from_bytes)
+                    .collect());
             }
         }
     }
 
     let admins = admin_dirs(common_dir)?;
     // Made before the registry is read, so that its time, by the filesystem's own clock, is not too late.
-    let temp = (may_write && admins.len() > WORTH_KEEPING).then(|| files::temp_beside(&cache).ok()).flatten();
-    let roots: Vec<_> = admins.iter().filter_map(|admin| gitlink::registered_root(admin)).collect();
+    let temp = (may_write && admins.len() > WORTH_KEEPING)
+        .then(|| files::temp_beside(&cache).ok())
+        .flatten();
+    let roots: Vec<_> = admins
+        .iter()
+        .filter_map(|admin| gitlink::registered_root(admin))
+        .collect();
     if let Some(mut temp) = temp {
         let mut write = || {
             let begun = temp.as_file().metadata()?.modified()?;
-            std::io::Write::write_all(&mut temp, &[HEADER, &super::nul_separated(&roots), b"\0"].concat())?;
+            std::io::Write::write_all(
+                &mut temp,
+                &[HEADER, &super::nul_separated(&roots), b"\0"].concat(),
+            )?;
             temp.as_file().set_modified(begun)
         };
         if write().is_ok() {

@@ -48,20 +48,32 @@ pub struct Format {
 impl Repo {
     /// The repository that a command starts in: the one at or above `root`, else the caller's.
     pub fn discover(root: Option<&Path>) -> Result<Self> {
-        let repo = match (root, std::env::var_os("GIT_DIR").filter(|dir| !dir.is_empty())) {
+        let repo = match (
+            root,
+            std::env::var_os("GIT_DIR").filter(|dir| !dir.is_empty()),
+        ) {
             (Some(root), _) => Self::above(&files::existing_dir(root)?)?,
             (None, None) => Self::above(&paths::cwd()?)?,
             // Naming the directory is the caller's word that it is trusted, as it is for git.
-            (None, Some(git_dir)) => return Self::from_environment(&paths::absolute(git_dir.as_ref())?),
+            (None, Some(git_dir)) => {
+                return Self::from_environment(&paths::absolute(git_dir.as_ref())?);
+            }
         };
         repo.trusted()
     }
 
     fn from_environment(git_dir: &Path) -> Result<Self> {
-        let git_dir =
-            if git_dir.is_file() { gitlink::read_gitfile(git_dir).unwrap_or_default() } else { git_dir.into() };
+        let git_dir = if git_dir.is_file() {
+            gitlink::read_gitfile(git_dir).unwrap_or_default()
+        } else {
+            git_dir.into()
+        };
         let mut repo = Self::open(&git_dir, Some(&paths::cwd()?))?;
-        let variable = |name| std::env::var_os(name).map(|path| paths::absolute(path.as_ref())).transpose();
+        let variable = |name| {
+            std::env::var_os(name)
+                .map(|path| paths::absolute(path.as_ref()))
+                .transpose()
+        };
         repo.work_tree = variable("GIT_WORK_TREE")?.or(repo.work_tree);
         repo.caller_index = variable("GIT_INDEX_FILE")?;
         Ok(repo)
@@ -69,14 +81,24 @@ impl Repo {
 
     fn above(start: &Path) -> Result<Self> {
         let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
-        let ceilings: Vec<_> = std::env::split_paths(&ceilings).filter(|dir| dir.is_absolute()).collect();
-        let is_ceiling = |dir: &Path| dir != start && ceilings.iter().any(|ceiling| paths::resolve(ceiling) == dir);
+        let ceilings: Vec<_> = std::env::split_paths(&ceilings)
+            .filter(|dir| dir.is_absolute())
+            .collect();
+        let is_ceiling = |dir: &Path| {
+            dir != start
+                && ceilings
+                    .iter()
+                    .any(|ceiling| paths::resolve(ceiling) == dir)
+        };
         for dir in start.ancestors().take_while(|dir| !is_ceiling(dir)) {
             if let Some(repo) = Self::at(dir)? {
                 return Ok(repo);
             }
         }
-        Err(Error::new(format!("{} is not in a git repository", show(start))).hint("run this in one, or name one"))
+        Err(
+            Error::new(format!("{} is not in a git repository", show(start)))
+                .hint("run this in one, or name one"),
+        )
     }
 
     /// The repository whose worktree or git directory is exactly `dir`. Its owner is not checked.
@@ -89,8 +111,14 @@ impl Repo {
             }
             _ if gitlink::common_dir_of(dir).is_some() => Self::open(dir, None).map(Some),
             Link::Broken(Flaw::NoLink | Flaw::FolderGone) => Ok(None),
-            Link::Broken(flaw) => Err(Error::new(format!("{} is not a usable repository: {flaw}", show(dir)))
-                .hint(format!("if it was a worktree, run `git wt-guard restore {}`", quote(dir)))),
+            Link::Broken(flaw) => Err(Error::new(format!(
+                "{} is not a usable repository: {flaw}",
+                show(dir)
+            ))
+            .hint(format!(
+                "if it was a worktree, run `git wt-guard restore {}`",
+                quote(dir)
+            ))),
         }
     }
 
@@ -100,26 +128,49 @@ impl Repo {
             .ok_or_else(|| Error::new(format!("{} is not a git directory", show(git_dir))))?;
         let config = Settings::of_file(&common_dir.join("config"))?;
         let format = Format::read(&config).map_err(|what| {
-            Error::new(format!("{} uses {what}, which this release does not know", show(&common_dir)))
-                .hint("upgrade git-upkeep")
+            Error::new(format!(
+                "{} uses {what}, which this release does not know",
+                show(&common_dir)
+            ))
+            .hint("upgrade git-upkeep")
         })?;
 
         let mut work_tree = work_tree.map(Path::to_owned);
         let per_worktree = config.is_on("extensions.worktreeConfig")?;
-        let own = per_worktree.then(|| Settings::of_file(&git_dir.join("config.worktree"))).transpose()?;
-        for config in (git_dir == common_dir).then_some(config).into_iter().chain(own) {
+        let own = per_worktree
+            .then(|| Settings::of_file(&git_dir.join("config.worktree")))
+            .transpose()?;
+        for config in (git_dir == common_dir)
+            .then_some(config)
+            .into_iter()
+            .chain(own)
+        {
             if config.is_on("core.bare")? {
                 work_tree = None;
-            } else if let Some(elsewhere) = config.bytes("core.worktree").filter(|_| work_tree.is_some()) {
+            } else if let Some(elsewhere) = config
+                .bytes("core.worktree")
+                .filter(|_| work_tree.is_some())
+            {
                 work_tree = Some(paths::resolve(&git_dir.join(paths::from_bytes(&elsewhere))));
             }
         }
-        Ok(Self { git_dir: git_dir.into(), common_dir, work_tree, format, caller_index: None })
+        Ok(Self {
+            git_dir: git_dir.into(),
+            common_dir,
+            work_tree,
+            format,
+            caller_index: None,
+        })
     }
 
     /// Another worktree of this repository.
     pub fn sibling(&self, git_dir: &Path, work_tree: Option<&Path>) -> Self {
-        Self { git_dir: git_dir.into(), work_tree: work_tree.map(Path::to_owned), caller_index: None, ..self.clone() }
+        Self {
+            git_dir: git_dir.into(),
+            work_tree: work_tree.map(Path::to_owned),
+            caller_index: None,
+            ..self.clone()
+        }
     }
 
     /// This worktree at another place, as while its folder is renamed.
@@ -134,21 +185,28 @@ impl Repo {
 
     /// Honours `safe.directory`. We name the git directory in every call, and git checks only those that it finds.
     pub fn trusted(self) -> Result<Self> {
-        let ours = |path: &Path| path.metadata().is_ok_and(|meta| meta.uid() == process::our_user());
+        let ours = |path: &Path| {
+            path.metadata()
+                .is_ok_and(|meta| meta.uid() == process::our_user())
+        };
         let dir = self.work_tree.clone().unwrap_or_else(|| self.path());
         if ours(&self.git_dir) && ours(&dir) {
             return Ok(self);
         }
-        let answer =
-            Git::at(&dir).env("GIT_CEILING_DIRECTORIES", paths::parent(&dir)).args(["rev-parse", "--git-dir"]).run();
+        let answer = Git::at(&dir)
+            .env("GIT_CEILING_DIRECTORIES", paths::parent(&dir))
+            .args(["rev-parse", "--git-dir"])
+            .run();
         match answer {
             Ok(_) => Ok(self),
-            Err(error) if error.message.contains("dubious ownership") => {
-                Err(Error::new(format!("git refuses {}, because another user owns it", show(&dir))).hint(format!(
-                    "run as its owner, or trust it: `git config --global --add safe.directory {}`",
-                    quote(&dir)
-                )))
-            }
+            Err(error) if error.message.contains("dubious ownership") => Err(Error::new(format!(
+                "git refuses {}, because another user owns it",
+                show(&dir)
+            ))
+            .hint(format!(
+                "run as its owner, or trust it: `git config --global --add safe.directory {}`",
+                quote(&dir)
+            ))),
             Err(error) => Err(error),
         }
     }
@@ -166,14 +224,20 @@ impl Repo {
     }
 
     pub fn root(&self) -> Result<&Path> {
-        let bare = || Error::new(format!("{} has no worktree", show(&self.git_dir))).hint("name a checkout");
+        let bare = || {
+            Error::new(format!("{} has no worktree", show(&self.git_dir))).hint("name a checkout")
+        };
         self.work_tree.as_deref().ok_or_else(bare)
     }
 
     /// Git, pinned to this repository so that it can never climb to another.
     pub fn git(&self) -> Git {
-        let mut git = Git::at(self.work_tree.as_ref().unwrap_or(&self.git_dir)).env("GIT_DIR", &self.git_dir);
-        for (name, path) in [("GIT_WORK_TREE", &self.work_tree), ("GIT_INDEX_FILE", &self.caller_index)] {
+        let mut git =
+            Git::at(self.work_tree.as_ref().unwrap_or(&self.git_dir)).env("GIT_DIR", &self.git_dir);
+        for (name, path) in [
+            ("GIT_WORK_TREE", &self.work_tree),
+            ("GIT_INDEX_FILE", &self.caller_index),
+        ] {
             if let Some(path) = path {
                 git = git.env(name, path);
             }
@@ -182,15 +246,23 @@ impl Repo {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        Settings::load(Some(Place { git_dir: &self.git_dir, common_dir: &self.common_dir }))
+        Settings::load(Some(Place {
+            git_dir: &self.git_dir,
+            common_dir: &self.common_dir,
+        }))
     }
 
     pub fn index_path(&self) -> PathBuf {
-        self.caller_index.clone().unwrap_or_else(|| self.git_dir.join("index"))
+        self.caller_index
+            .clone()
+            .unwrap_or_else(|| self.git_dir.join("index"))
     }
 
     pub fn is_shallow(&self) -> bool {
-        self.common_dir.join("shallow").metadata().is_ok_and(|meta| meta.len() > 0)
+        self.common_dir
+            .join("shallow")
+            .metadata()
+            .is_ok_and(|meta| meta.len() > 0)
     }
 
     /// Where we keep `what` for this repository, so that it outlives any worktree.
@@ -206,20 +278,35 @@ impl Repo {
     /// A file name that stands for this worktree, wherever its folder moves.
     pub fn key(&self) -> PathBuf {
         // Git never gives an admin directory a name with a blank in it.
-        paths::from_bytes(if self.is_linked() { paths::name(&self.git_dir) } else { b"main worktree" })
+        paths::from_bytes(if self.is_linked() {
+            paths::name(&self.git_dir)
+        } else {
+            b"main worktree"
+        })
     }
 }
 
 /// The main checkout of a common directory, or itself if it is bare or stands apart.
 pub fn home_of(common_dir: &Path) -> PathBuf {
-    if paths::name(common_dir) == b".git" { paths::parent(common_dir) } else { common_dir }.into()
+    if paths::name(common_dir) == b".git" {
+        paths::parent(common_dir)
+    } else {
+        common_dir
+    }
+    .into()
 }
 
 impl Format {
     fn read(config: &Settings) -> Result<Self, String> {
-        let version = config.text("core.repositoryFormatVersion").unwrap_or("0".into());
-        let unknown = |key: &String| !KNOWN_EXTENSIONS.contains(&key.trim_start_matches("extensions."));
-        match (version.as_str(), config.keys("extensions").into_iter().find(unknown)) {
+        let version = config
+            .text("core.repositoryFormatVersion")
+            .unwrap_or("0".into());
+        let unknown =
+            |key: &String| !KNOWN_EXTENSIONS.contains(&key.trim_start_matches("extensions."));
+        match (
+            version.as_str(),
+            config.keys("extensions").into_iter().find(unknown),
+        ) {
             ("0", _) | ("1", None) => {}
             ("1", Some(key)) => return Err(key),
             _ => return Err(format!("repository format {version}")),
@@ -236,7 +323,15 @@ impl Format {
         };
         let is_on = |key: &str| config.is_on(key).unwrap_or(false);
         let partial = config.text("extensions.partialClone").is_some()
-            || config.keys("remote").iter().any(|key| key.ends_with(".promisor") && is_on(key));
-        Ok(Self { hash, reftable, partial, precious: is_on("extensions.preciousObjects") })
+            || config
+                .keys("remote")
+                .iter()
+                .any(|key| key.ends_with(".promisor") && is_on(key));
+        Ok(Self {
+            hash,
+            reftable,
+            partial,
+            precious: is_on("extensions.preciousObjects"),
+        })
     }
 }

@@ -59,7 +59,11 @@ impl Git {
             ("GIT_TERMINAL_PROMPT", "0"),
             ("LC_ALL", "C"),
         ]);
-        let git = Self { command, input: Vec::new(), verb: String::new() };
+        let git = Self {
+            command,
+            input: Vec::new(),
+            verb: String::new(),
+        };
         git.config(&[
             "color.ui=false",
             "core.fsmonitor=",
@@ -71,7 +75,8 @@ impl Git {
 
     /// Settings for this call; they come before the verb.
     pub fn config(mut self, settings: &[&str]) -> Self {
-        self.command.args(settings.iter().flat_map(|setting| ["-c", setting]));
+        self.command
+            .args(settings.iter().flat_map(|setting| ["-c", setting]));
         self
     }
 
@@ -102,7 +107,8 @@ impl Git {
 
     /// Works on another index, and writes nothing of it into the repository.
     pub fn scratch_index(self, index: &Path) -> Self {
-        self.env("GIT_INDEX_FILE", index).config(&["core.splitIndex=false", "core.hooksPath=/dev/null"])
+        self.env("GIT_INDEX_FILE", index)
+            .config(&["core.splitIndex=false", "core.hooksPath=/dev/null"])
     }
 
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
@@ -155,17 +161,33 @@ impl Git {
 
     /// For the network: after `limit`, git and all that it started are ended.
     pub fn run_within(mut self, limit: Option<Duration>) -> Result<Vec<u8>> {
-        self.command.envs([("SSH_ASKPASS_REQUIRE", "never"), ("GCM_INTERACTIVE", "never")]);
+        self.command.envs([
+            ("SSH_ASKPASS_REQUIRE", "never"),
+            ("GCM_INTERACTIVE", "never"),
+        ]);
         let output = child::output_within(&mut self.command, limit).cannot("run git")?;
         let output = output.ok_or_else(|| Error::new("no answer within the time limit"))?;
         check(&self.verb, output.status, &output.stderr).map(|()| output.stdout)
     }
 
-    fn finish<T>(mut self, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<(ExitStatus, Vec<u8>, T)> {
-        let stdin = if self.input.is_empty() { Stdio::null() } else { Stdio::piped() };
-        let mut child =
-            self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().cannot("run git")?;
-        let (stdin, Some(stdout), Some(mut stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    fn finish<T>(
+        mut self,
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<(ExitStatus, Vec<u8>, T)> {
+        let stdin = if self.input.is_empty() {
+            Stdio::null()
+        } else {
+            Stdio::piped()
+        };
+        let mut child = self
+            .command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .cannot("run git")?;
+        let (stdin, Some(stdout), Some(mut stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(Error::new("cannot read git's output"));
         };
@@ -186,25 +208,45 @@ fn check(verb: &str, status: ExitStatus, stderr: &[u8]) -> Result<()> {
     if status.success() {
         return Ok(());
     }
-    let lines = ByteSlice::lines(stderr).filter(|line| !line.starts_with(b"hint:")).map(<[u8]>::trim_ascii);
+    let lines = ByteSlice::lines(stderr)
+        .filter(|line| !line.starts_with(b"hint:"))
+        .map(<[u8]>::trim_ascii);
     let said: Vec<_> = lines
         .filter(|line| !line.is_empty())
-        .map(|line| line.strip_prefix(b"fatal: ").or(line.strip_prefix(b"error: ")).unwrap_or(line))
+        .map(|line| {
+            line.strip_prefix(b"fatal: ")
+                .or(line.strip_prefix(b"error: "))
+                .unwrap_or(line)
+        })
         .take(3)
         .map(paths::show_bytes)
         .collect();
-    let said = if said.is_empty() { status.to_string() } else { said.join(" ") };
+    let said = if said.is_empty() {
+        status.to_string()
+    } else {
+        said.join(" ")
+    };
     Err::<(), _>(said).cannot(&format!("run git {verb}"))
 }
 
 /// Fails unless git 2.39 or newer is on the PATH.
 pub fn require_git() -> Result<()> {
     let install = "install git 2.39 or newer and put it on the PATH";
-    let version = Git::at(Path::new("/")).arg("version").text().map_err(|error| error.hint(install))?;
+    let version = Git::at(Path::new("/"))
+        .arg("version")
+        .text()
+        .map_err(|error| error.hint(install))?;
     let number = version.strip_prefix("git version ").unwrap_or_default();
-    let parts: Vec<u32> = number.split('.').map_while(|part| part.parse().ok()).collect();
+    let parts: Vec<u32> = number
+        .split('.')
+        .map_while(|part| part.parse().ok())
+        .collect();
     if parts.as_slice() < [2, 39].as_slice() {
-        return Err(Error::new(format!("`{}` is too old", paths::show_bytes(version.as_bytes()))).hint(install));
+        return Err(Error::new(format!(
+            "`{}` is too old",
+            paths::show_bytes(version.as_bytes())
+        ))
+        .hint(install));
     }
     Ok(())
 }

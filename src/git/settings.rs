@@ -46,36 +46,73 @@ impl Settings {
     /// One file alone, as git reads a repository's format.
     pub fn of_file(path: &Path) -> Result<Self> {
         let file = parse(path, Source::Local, init::Options::default(), &|_| true)?;
-        Ok(Self { files: file.into_iter().collect(), command_line: Vec::new() })
+        Ok(Self {
+            files: file.into_iter().collect(),
+            command_line: Vec::new(),
+        })
     }
 
-    fn read(installation: Option<PathBuf>, place: Option<Place>, wanted: &dyn Fn(&[u8]) -> bool) -> Result<Self> {
+    fn read(
+        installation: Option<PathBuf>,
+        place: Option<Place>,
+        wanted: &dyn Fn(&[u8]) -> bool,
+    ) -> Result<Self> {
         let home = paths::home();
         let head = place.and_then(|place| input::read_line(&place.git_dir.join("HEAD")));
-        let branch = head.as_ref().and_then(|head| head.strip_prefix(b"ref: ")?.as_bstr().try_into().ok());
+        let branch = head
+            .as_ref()
+            .and_then(|head| head.strip_prefix(b"ref: ")?.as_bstr().try_into().ok());
         let includes = includes::Options::follow(
-            gix::config::path::interpolate::Context { home_dir: home.as_deref(), ..Default::default() },
-            includes::conditional::Context { git_dir: place.map(|place| place.git_dir), branch_name: branch },
+            gix::config::path::interpolate::Context {
+                home_dir: home.as_deref(),
+                ..Default::default()
+            },
+            includes::conditional::Context {
+                git_dir: place.map(|place| place.git_dir),
+                branch_name: branch,
+            },
         );
-        let includes = includes::Options { err_on_missing_config_path: false, ..includes };
-        let options = init::Options { includes, ..Default::default() };
+        let includes = includes::Options {
+            err_on_missing_config_path: false,
+            ..includes
+        };
+        let options = init::Options {
+            includes,
+            ..Default::default()
+        };
 
         let mut sources = vec![(installation, Source::System)];
-        sources.extend([Source::System, Source::Git, Source::User].map(|source| (location(source), source)));
-        sources.push((place.map(|place| place.common_dir.join("config")), Source::Local));
-        sources.push((place.map(|place| place.git_dir.join("config.worktree")), Source::Worktree));
+        sources.extend(
+            [Source::System, Source::Git, Source::User].map(|source| (location(source), source)),
+        );
+        sources.push((
+            place.map(|place| place.common_dir.join("config")),
+            Source::Local,
+        ));
+        sources.push((
+            place.map(|place| place.git_dir.join("config.worktree")),
+            Source::Worktree,
+        ));
         sources.dedup_by(|a, b| a.0 == b.0);
 
         let mut settings = Self::default();
         for (path, source) in sources {
-            let Some(path) = path.filter(|path| path != Path::new("/dev/null")) else { continue };
+            let Some(path) = path.filter(|path| path != Path::new("/dev/null")) else {
+                continue;
+            };
             // Git passes over a user's file that it may not read, as after `su` without a new HOME.
             if !matches!(source, Source::Local | Source::Worktree) && input::open(&path).is_err() {
                 continue;
             }
-            settings.files.extend(parse(&path, source, options, wanted)?);
+            settings
+                .files
+                .extend(parse(&path, source, options, wanted)?);
         }
-        settings.files.extend(File::from_env(options).cannot("read GIT_CONFIG_COUNT and its keys")?.map(Arc::new));
+        settings.files.extend(
+            File::from_env(options)
+                .cannot("read GIT_CONFIG_COUNT and its keys")?
+                .map(Arc::new),
+        );
         settings.command_line = command_line()?;
         Ok(settings)
     }
@@ -84,19 +121,38 @@ impl Settings {
         // Only a key's middle part tells upper from lower case.
         let middle = |key: &str| Some(key.split_once('.')?.1.rsplit_once('.')?.0.to_owned());
         let same = move |name: &str| name.eq_ignore_ascii_case(key) && middle(name) == middle(key);
-        self.command_line.iter().filter(move |(name, _)| same(name)).map(|(_, value)| value)
+        self.command_line
+            .iter()
+            .filter(move |(name, _)| same(name))
+            .map(|(_, value)| value)
     }
 
     /// The last value; the inner `None` is a key with no `=`.
     fn last(&self, key: &str) -> Option<Option<BString>> {
-        let in_files = || self.files.iter().rev().find_map(|file| file.string_implicit(key));
-        self.on_command_line(key).next_back().cloned().or_else(in_files)
+        let in_files = || {
+            self.files
+                .iter()
+                .rev()
+                .find_map(|file| file.string_implicit(key))
+        };
+        self.on_command_line(key)
+            .next_back()
+            .cloned()
+            .or_else(in_files)
     }
 
     /// Every value of a key that may be given many times.
     pub fn all(&self, key: &str) -> Vec<BString> {
-        let in_files = self.files.iter().flat_map(|file| file.strings(key).unwrap_or_default());
-        in_files.chain(self.on_command_line(key).map(|value| value.clone().unwrap_or_default())).collect()
+        let in_files = self
+            .files
+            .iter()
+            .flat_map(|file| file.strings(key).unwrap_or_default());
+        in_files
+            .chain(
+                self.on_command_line(key)
+                    .map(|value| value.clone().unwrap_or_default()),
+            )
+            .collect()
     }
 
     pub fn bytes(&self, key: &str) -> Option<BString> {
@@ -109,7 +165,12 @@ impl Settings {
 
     /// A bad value is an error, never a default.
     pub fn parsed<T: FromStr<Err: Display>>(&self, key: &str) -> Result<Option<T>> {
-        self.text(key).map(|text| text.parse().map_err(|why| bad_value(key, text.as_bytes(), why))).transpose()
+        self.text(key)
+            .map(|text| {
+                text.parse()
+                    .map_err(|why| bad_value(key, text.as_bytes(), why))
+            })
+            .transpose()
     }
 
     pub fn is_on(&self, key: &str) -> Result<bool> {
@@ -125,9 +186,20 @@ impl Settings {
     /// Every key of a section in the files, in full.
     pub fn keys(&self, section: &str) -> Vec<String> {
         let mut keys = Vec::new();
-        for part in self.files.iter().flat_map(|file| file.sections_by_name(section).into_iter().flatten()) {
-            let middle = part.header().subsection_name().map(|name| format!("{name}.")).unwrap_or_default();
-            keys.extend(part.value_names().map(|name| format!("{section}.{middle}{}", name.to_lowercase())));
+        for part in self
+            .files
+            .iter()
+            .flat_map(|file| file.sections_by_name(section).into_iter().flatten())
+        {
+            let middle = part
+                .header()
+                .subsection_name()
+                .map(|name| format!("{name}."))
+                .unwrap_or_default();
+            keys.extend(
+                part.value_names()
+                    .map(|name| format!("{section}.{middle}{}", name.to_lowercase())),
+            );
         }
         keys.sort();
         keys.dedup();
@@ -136,7 +208,13 @@ impl Settings {
 
     /// The names of the remotes, `origin` first.
     pub fn remotes(&self) -> Vec<String> {
-        let name = |key: &String| Some(key.strip_prefix("remote.")?.strip_suffix(".url")?.to_owned());
+        let name = |key: &String| {
+            Some(
+                key.strip_prefix("remote.")?
+                    .strip_suffix(".url")?
+                    .to_owned(),
+            )
+        };
         let mut names: Vec<_> = self.keys("remote").iter().filter_map(name).collect();
         names.sort_by_key(|name| name != "origin");
         names
@@ -144,8 +222,13 @@ impl Settings {
 }
 
 pub fn bad_value(key: &str, value: &[u8], why: impl Display) -> Error {
-    Error::new(format!("bad value '{}' for {key}: {why}", paths::show_bytes(value)))
-        .hint(format!("`git config --show-origin --get-all {key}` shows where it is set"))
+    Error::new(format!(
+        "bad value '{}' for {key}: {why}",
+        paths::show_bytes(value)
+    ))
+    .hint(format!(
+        "`git config --show-origin --get-all {key}` shows where it is set"
+    ))
 }
 
 fn location(source: Source) -> Option<PathBuf> {
@@ -158,21 +241,35 @@ fn parse(
     options: init::Options,
     wanted: &dyn Fn(&[u8]) -> bool,
 ) -> Result<Option<Arc<File>>> {
-    let Some(mut text) = input::read_if_there(path, input::LARGE)?.filter(|text| wanted(text)) else { return Ok(None) };
+    let Some(mut text) = input::read_if_there(path, input::LARGE)?.filter(|text| wanted(text))
+    else {
+        return Ok(None);
+    };
     let meta = Metadata::from(source).at(path);
     let file = File::from_bytes_owned(&mut text, meta, options).at("read the settings in", path);
-    file.map(|file| Some(Arc::new(file))).map_err(|error| error.hint("`git config --list` names the bad line"))
+    file.map(|file| Some(Arc::new(file)))
+        .map_err(|error| error.hint("`git config --list` names the bad line"))
 }
 
 /// `git -c` reaches us as shell words: `'key'='value'`, `'key'=` for a bare key, or the older `'key=value'`.
 fn command_line() -> Result<Vec<(String, Option<BString>)>> {
-    let Some(raw) = std::env::var_os("GIT_CONFIG_PARAMETERS") else { return Ok(Vec::new()) };
+    let Some(raw) = std::env::var_os("GIT_CONFIG_PARAMETERS") else {
+        return Ok(Vec::new());
+    };
     let raw = raw.as_encoded_bytes();
-    let words = shlex::bytes::split(raw).ok_or_else(|| Error::new("cannot read the settings given with `git -c`"))?;
+    let words = shlex::bytes::split(raw)
+        .ok_or_else(|| Error::new("cannot read the settings given with `git -c`"))?;
     let setting = |word: Vec<u8>| {
-        let (key, value) = word.split_once_str("=").map_or((&word[..], None), |(key, value)| (key, Some(value)));
+        let (key, value) = word
+            .split_once_str("=")
+            .map_or((&word[..], None), |(key, value)| (key, Some(value)));
         let explicitly_empty = || raw.contains_str([b"'", key, b"'=''"].concat());
-        (key.to_str_lossy().into(), value.filter(|value| !value.is_empty() || explicitly_empty()).map(BString::from))
+        (
+            key.to_str_lossy().into(),
+            value
+                .filter(|value| !value.is_empty() || explicitly_empty())
+                .map(BString::from),
+        )
     };
     Ok(words.into_iter().map(setting).collect())
 }

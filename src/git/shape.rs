@@ -32,13 +32,24 @@ impl Pattern {
             None => paths::from_bytes(text.strip_prefix(b"./").unwrap_or(text)),
         };
         // Paths are compared after their symlinks are resolved, so the pattern's fixed start must be too.
-        Some(Self(if path.is_absolute() { paths::resolve(&path) } else { path.components().collect() }))
+        Some(Self(if path.is_absolute() {
+            paths::resolve(&path)
+        } else {
+            path.components().collect()
+        }))
     }
 
     pub fn fits(&self, path: &Path) -> bool {
         let (pattern, path) = (paths::bytes(&self.0), paths::bytes(path));
-        let fits = |end: &[u8]| wildmatch(pattern.as_bstr(), end.as_bstr(), wildmatch::Mode::NO_MATCH_SLASH_LITERAL);
-        fits(path) || (self.0.is_relative() && path.find_iter("/").any(|slash| fits(&path[slash + 1..])))
+        let fits = |end: &[u8]| {
+            wildmatch(
+                pattern.as_bstr(),
+                end.as_bstr(),
+                wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
+            )
+        };
+        fits(path)
+            || (self.0.is_relative() && path.find_iter("/").any(|slash| fits(&path[slash + 1..])))
     }
 }
 
@@ -52,14 +63,23 @@ pub struct Shapes(Vec<Pattern>);
 
 impl Shapes {
     pub fn built_in() -> Self {
-        Self(BUILT_IN.iter().filter_map(|shape| Pattern::new(shape.as_bytes())).collect())
+        Self(
+            BUILT_IN
+                .iter()
+                .filter_map(|shape| Pattern::new(shape.as_bytes()))
+                .collect(),
+        )
     }
 
     /// Settings can only add shapes.
     pub fn add_from(mut self, settings: &Settings) -> Result<Self> {
         for value in settings.all("upkeep.shape") {
             if value.iter().all(|byte| b"*/.~ ".contains(byte)) {
-                return Err(bad_value("upkeep.shape", &value, "name a folder, as in `.agents/trees/*`"));
+                return Err(bad_value(
+                    "upkeep.shape",
+                    &value,
+                    "name a folder, as in `.agents/trees/*`",
+                ));
             }
             self.0.extend(Pattern::new(&value));
         }
@@ -75,9 +95,14 @@ impl Shapes {
         let mut found = Vec::new();
         for shape in self.0.iter().filter(|shape| shape.0.is_relative()) {
             found.extend(shape.0.iter().fold(vec![top.to_owned()], |dirs, part| {
-                let entries = dirs.iter().flat_map(|dir| files::list(dir).unwrap_or_default());
-                let fitting = entries.filter(|entry| name_fits(part.as_encoded_bytes(), paths::name(entry)));
-                fitting.filter(|entry| entry.is_dir() && !entry.is_symlink()).collect()
+                let entries = dirs
+                    .iter()
+                    .flat_map(|dir| files::list(dir).unwrap_or_default());
+                let fitting =
+                    entries.filter(|entry| name_fits(part.as_encoded_bytes(), paths::name(entry)));
+                fitting
+                    .filter(|entry| entry.is_dir() && !entry.is_symlink())
+                    .collect()
             }));
         }
         found.sort();

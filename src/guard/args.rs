@@ -14,11 +14,13 @@ use clap::{Parser, Subcommand, ValueEnum};
 /// or `git -C X`; a shell command is parsed no further.
 #[derive(Parser, Debug)]
 #[command(name = "git-wt-guard", after_long_help = include_str!("help.txt"))]
-#[command(override_usage = "git wt-guard [check] [PATH...] [--linked] [--branch B]
+#[command(
+    override_usage = "git wt-guard [check] [PATH...] [--linked] [--branch B]
        git wt-guard install|uninstall [--agent AGENT]... [--project] [--checkpoints]
        git wt-guard add PATH [-b BRANCH] [START]
        git wt-guard restore PATH [--branch B]
-       git wt-guard hook|log")]
+       git wt-guard hook|log"
+)]
 pub struct Args {
     #[command(subcommand)]
     pub verb: Option<Verb>,

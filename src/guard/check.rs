@@ -35,14 +35,24 @@ impl Judgement {
     }
 
     fn fails(self, state: &'static str, message: String, hint: String) -> Self {
-        Self { ok: false, state, message, hint: Some(hint), ..self }
+        Self {
+            ok: false,
+            state,
+            message,
+            hint: Some(hint),
+            ..self
+        }
     }
 }
 
 pub fn run(args: &CheckArgs, ui: &Ui) -> Result<u8> {
     let here = [PathBuf::from(".")];
     let mut judged = Vec::new();
-    for path in if args.paths.is_empty() { &here } else { &args.paths[..] } {
+    for path in if args.paths.is_empty() {
+        &here
+    } else {
+        &args.paths[..]
+    } {
         let path = super::real(path)?;
         judged.push((judge(&path, args.linked, args.branch.as_deref())?, path));
     }
@@ -57,7 +67,12 @@ pub fn run(args: &CheckArgs, ui: &Ui) -> Result<u8> {
                 (true, terminal) => (Tone::Good, if terminal { "✓" } else { "OK:" }),
                 (false, terminal) => (Tone::Bad, if terminal { "✗" } else { "FAIL:" }),
             };
-            let line = format!("{} {}: {}", ui.paint(tone, label), show(path), found.message);
+            let line = format!(
+                "{} {}: {}",
+                ui.paint(tone, label),
+                show(path),
+                found.message
+            );
             if found.ok {
                 ui.say(line)
             } else {
@@ -75,11 +90,17 @@ pub fn judge(path: &Path, linked: bool, branch: Option<&str>) -> Result<Judgemen
     let root = site.as_ref().map(|site| site.root.as_path());
     let mut found = match site.as_ref().map(|site| (site, &site.link)) {
         None => Judgement::passes(None, "unguarded", "no linked worktree is expected here"),
-        Some((_, Link::Whole { .. })) => Judgement::passes(root, "repository", "a whole repository"),
+        Some((_, Link::Whole { .. })) => {
+            Judgement::passes(root, "repository", "a whole repository")
+        }
         Some((site, Link::Linked { admin, .. })) => look_closer(&site.root, admin)?,
         Some((site, Link::Broken(flaw))) => {
             let remains = Remains::find(site, flaw);
-            let problem = if path == site.root { format!("not really there: {flaw}") } else { remains.problem() };
+            let problem = if path == site.root {
+                format!("not really there: {flaw}")
+            } else {
+                remains.problem()
+            };
             let message = format!("{problem}; {}", remains.whereabouts());
             return Ok(Judgement::passes(root, "", "").fails(
                 flaw.name(),
@@ -94,10 +115,20 @@ pub fn judge(path: &Path, linked: bool, branch: Option<&str>) -> Result<Judgemen
     }
     if let Some(wanted) = branch.map(refs::short).filter(|_| found.ok) {
         let dir = path.ancestors().find(|dir| dir.is_dir());
-        let actual = Repo::discover(dir).and_then(|repo| refs::head(&repo)).ok().and_then(|head| head.branch);
+        let actual = Repo::discover(dir)
+            .and_then(|repo| refs::head(&repo))
+            .ok()
+            .and_then(|head| head.branch);
         if actual.as_deref() != Some(wanted) {
-            let message = format!("it is on {}, not on {wanted}", actual.as_deref().unwrap_or("no branch"));
-            found = found.fails("wrong-branch", message, format!("run `git switch {}` there", quote(wanted)));
+            let message = format!(
+                "it is on {}, not on {wanted}",
+                actual.as_deref().unwrap_or("no branch")
+            );
+            found = found.fails(
+                "wrong-branch",
+                message,
+                format!("run `git switch {}` there", quote(wanted)),
+            );
         }
     }
     Ok(found)
@@ -107,19 +138,33 @@ pub fn judge(path: &Path, linked: bool, branch: Option<&str>) -> Result<Judgemen
 fn look_closer(root: &Path, admin: &Path) -> Result<Judgement> {
     let repo = Repo::open(admin, Some(root))?.trusted()?;
     let head = refs::head(&repo)?;
-    let on = head.branch.as_ref().map_or("a detached HEAD".into(), Clone::clone);
+    let on = head
+        .branch
+        .as_ref()
+        .map_or("a detached HEAD".into(), Clone::clone);
     let mut found = Judgement::passes(Some(root), "sound", &format!("a sound worktree on {on}"));
     if head.commit.is_none() {
-        found.warnings.push(format!("its branch {on} has no commit, or has been deleted"));
+        found.warnings.push(format!(
+            "its branch {on} has no commit, or has been deleted"
+        ));
     }
     if !repo.index_path().exists() {
-        found.warnings.push("it has no index; `git reset` there makes one and changes no file".into());
+        found
+            .warnings
+            .push("it has no index; `git reset` there makes one and changes no file".into());
     }
     Ok(match repo.work_tree.as_deref() {
         Some(tree) if tree == root => found,
         other => {
-            let message = format!("its settings make git work on {}", other.map_or("no worktree".into(), show));
-            found.fails("redirected", message, format!("see `git -C {} config --worktree --list`", quote(root)))
+            let message = format!(
+                "its settings make git work on {}",
+                other.map_or("no worktree".into(), show)
+            );
+            found.fails(
+                "redirected",
+                message,
+                format!("see `git -C {} config --worktree --list`", quote(root)),
+            )
         }
     })
 }

@@ -36,18 +36,35 @@ pub struct Event {
 /// `common_dir` is the repository whose settings count, besides the user's.
 pub fn record(mut event: Event, common_dir: Option<&Path>) {
     // The agent chooses these texts, and the log is to stay small.
-    let texts = [&mut event.session, &mut event.tool, &mut event.path, &mut event.root, &mut event.hint];
+    let texts = [
+        &mut event.session,
+        &mut event.tool,
+        &mut event.path,
+        &mut event.root,
+        &mut event.hint,
+    ];
     for text in texts.into_iter().flatten().chain([&mut event.message]) {
         text.truncate(text.floor_char_boundary(4096));
     }
     let _ = append(&event);
-    let settings = Settings::load_section(common_dir.map(|dir| Place { git_dir: dir, common_dir: dir }), "wt-guard");
-    if let Some(script) =
-        settings.ok().and_then(|settings| settings.bytes("wt-guard.notify")).filter(|script| !script.is_empty())
+    let settings = Settings::load_section(
+        common_dir.map(|dir| Place {
+            git_dir: dir,
+            common_dir: dir,
+        }),
+        "wt-guard",
+    );
+    if let Some(script) = settings
+        .ok()
+        .and_then(|settings| settings.bytes("wt-guard.notify"))
+        .filter(|script| !script.is_empty())
     {
         let mut command = Command::new("/bin/sh");
         // Our own directory may be gone.
-        command.arg("-c").arg(paths::from_bytes(&script)).current_dir(common_dir.map_or("/".into(), home_of));
+        command
+            .arg("-c")
+            .arg(paths::from_bytes(&script))
+            .current_dir(common_dir.map_or("/".into(), home_of));
         let _ = stored::to_line(&event).map(|line| child::start_and_forget(&mut command, &line));
     }
 }
@@ -77,7 +94,9 @@ pub fn show(ui: &Ui) -> Result<u8> {
     for event in events {
         let words = [Some(event.event), event.tool, event.path];
         let what = words.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        ui.line(paths::show_bytes(format!("{:.0} {what}: {}", event.time, event.message).as_bytes()));
+        ui.line(paths::show_bytes(
+            format!("{:.0} {what}: {}", event.time, event.message).as_bytes(),
+        ));
     }
     Ok(0)
 }

@@ -30,7 +30,10 @@ pub struct Sighting {
 
 impl Sighting {
     pub fn head(&self) -> Head {
-        Head { branch: self.branch.clone(), commit: self.commit.map(|id| id.0) }
+        Head {
+            branch: self.branch.clone(),
+            commit: self.commit.map(|id| id.0),
+        }
     }
 }
 
@@ -43,32 +46,46 @@ pub struct Memory {
 
 impl Memory {
     pub fn of(session: &str) -> Self {
-        let file = sessions().ok().map(|dir| dir.join(format!("{:.32}.jsonl", digest(session.as_bytes()))));
-        let sightings = file.as_deref().and_then(|file| stored::load_log(file).ok()).unwrap_or_default();
+        let file = sessions()
+            .ok()
+            .map(|dir| dir.join(format!("{:.32}.jsonl", digest(session.as_bytes()))));
+        let sightings = file
+            .as_deref()
+            .and_then(|file| stored::load_log(file).ok())
+            .unwrap_or_default();
         Self { file, sightings }
     }
 
     pub fn roots(&self) -> Vec<PathBuf> {
-        self.sightings.iter().map(|sighting| sighting.root.0.clone()).collect()
+        self.sightings
+            .iter()
+            .map(|sighting| sighting.root.0.clone())
+            .collect()
     }
 
     /// Writes only when there is news.
     pub fn note(&mut self, root: &Path, admin: &Path, common_dir: &Path) {
         let head = refs::head_file(admin);
-        let known = self.sightings.iter().rfind(|sighting| sighting.root.0 == root);
-        let Some(file) = self
-            .file
-            .as_ref()
-            .filter(|_| known.is_none_or(|known| known.head() != head || known.common_dir.0 != common_dir))
-        else {
+        let known = self
+            .sightings
+            .iter()
+            .rfind(|sighting| sighting.root.0 == root);
+        let Some(file) = self.file.as_ref().filter(|_| {
+            known.is_none_or(|known| known.head() != head || known.common_dir.0 != common_dir)
+        }) else {
             return;
         };
         if self.sightings.is_empty() {
             let _ = forget_old();
         }
         let (root, common_dir) = (root.into(), common_dir.into());
-        let sighting =
-            Sighting { root, common_dir, branch: head.branch, commit: head.commit.map(Id), time: Timestamp::now() };
+        let sighting = Sighting {
+            root,
+            common_dir,
+            branch: head.branch,
+            commit: head.commit.map(Id),
+            time: Timestamp::now(),
+        };
         let _ = stored::append(file, &sighting);
         self.sightings.push(sighting);
     }
@@ -81,7 +98,9 @@ fn sessions() -> Result<PathBuf> {
 fn forget_old() -> Result<()> {
     files::make_private_dir(&state_dir()?)?;
     for file in files::list(&sessions()?)? {
-        if files::stat(&file)?.is_some_and(|meta| REMEMBERED.has_passed(files::modified(&meta), Timestamp::now())) {
+        if files::stat(&file)?
+            .is_some_and(|meta| REMEMBERED.has_passed(files::modified(&meta), Timestamp::now()))
+        {
             files::remove(&file)?;
         }
     }
@@ -91,7 +110,9 @@ fn forget_old() -> Result<()> {
 /// The latest sighting, in any conversation, of the innermost root at or above `path`.
 pub fn last_sighting(path: &Path) -> Option<Sighting> {
     let logs = files::list(&sessions().ok()?).ok()?;
-    let all = logs.iter().flat_map(|log| stored::load_log::<Sighting>(log).unwrap_or_default());
+    let all = logs
+        .iter()
+        .flat_map(|log| stored::load_log::<Sighting>(log).unwrap_or_default());
     all.filter(|sighting| path.starts_with(&sighting.root.0))
         .max_by_key(|sighting| (sighting.root.iter().count(), sighting.time))
 }

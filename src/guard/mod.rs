@@ -30,10 +30,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<u8> {
         Some(Verb::Hook) => Ok(hook()),
         Some(Verb::Install(args)) => apply::install::run(&args, true, ui),
         Some(Verb::Uninstall(args)) => apply::install::run(&args, false, ui),
-        Some(Verb::Add { path, branch, start }) => {
-            apply::add::run(&real(&path)?, branch.as_deref(), start.as_deref(), ui)
+        Some(Verb::Add {
+            path,
+            branch,
+            start,
+        }) => apply::add::run(&real(&path)?, branch.as_deref(), start.as_deref(), ui),
+        Some(Verb::Restore { path, branch }) => {
+            apply::restore::run(&real(&path)?, branch.as_deref(), ui)
         }
-        Some(Verb::Restore { path, branch }) => apply::restore::run(&real(&path)?, branch.as_deref(), ui),
         Some(Verb::Log) => events::show(ui),
     }
 }
@@ -44,14 +48,24 @@ fn start_dir() -> Result<&'static Path> {
     let by_shell = |gone| {
         // gix opens nothing from a directory that is gone.
         let _ = std::env::set_current_dir("/");
-        std::env::var_os("PWD").map(PathBuf::from).filter(|dir| dir.is_absolute()).ok_or(gone)
+        std::env::var_os("PWD")
+            .map(PathBuf::from)
+            .filter(|dir| dir.is_absolute())
+            .ok_or(gone)
     };
-    START.get_or_init(|| paths::cwd().or_else(by_shell)).as_deref().map_err(Error::clone)
+    START
+        .get_or_init(|| paths::cwd().or_else(by_shell))
+        .as_deref()
+        .map_err(Error::clone)
 }
 
 fn real(path: &Path) -> Result<PathBuf> {
     let start = start_dir();
-    Ok(paths::resolve(&if path.is_absolute() { path.to_owned() } else { start?.join(path) }))
+    Ok(paths::resolve(&if path.is_absolute() {
+        path.to_owned()
+    } else {
+        start?.join(path)
+    }))
 }
 
 /// Where we keep what must outlive every path to its repository.

@@ -33,12 +33,24 @@ pub fn reasons_to_keep(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec
     match &worktree.contents {
         Some(contents) => {
             let is_recent = !policy.idle.has_passed(contents.last_used, now);
-            let personal = contents.personal.clone().filter(|_| !worktree.fits_shape && !policy.dirty);
-            reasons.extend(contents.user.as_ref().map(|user| Reason::Live(user.to_string())));
+            let personal = contents
+                .personal
+                .clone()
+                .filter(|_| !worktree.fits_shape && !policy.dirty);
+            reasons.extend(
+                contents
+                    .user
+                    .as_ref()
+                    .map(|user| Reason::Live(user.to_string())),
+            );
             reasons.extend(is_recent.then_some(Reason::Recent(contents.last_used)));
-            reasons.extend((contents.changes > 0 && !policy.dirty).then_some(Reason::Dirty(contents.changes)));
+            reasons.extend(
+                (contents.changes > 0 && !policy.dirty).then_some(Reason::Dirty(contents.changes)),
+            );
             reasons.extend(personal.map(Reason::Ignored));
-            reasons.extend((worktree.merge == Merge::Unmerged && !policy.unmerged).then_some(Reason::Unmerged));
+            reasons.extend(
+                (worktree.merge == Merge::Unmerged && !policy.unmerged).then_some(Reason::Unmerged),
+            );
         }
         None if reasons.is_empty() && worktree.presence == Presence::Sound => {
             reasons.push(Reason::Unknown("it was not examined".into()))
@@ -52,7 +64,13 @@ pub fn reasons_to_keep(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec
 pub fn cheap_reasons(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec<Reason> {
     let mut reasons = Vec::from_iter(worktree.is_current.then_some(Reason::Current));
     reasons.extend((!worktree.users.is_empty()).then(|| Reason::Live(worktree.users.join("; "))));
-    reasons.extend(worktree.lock.clone().filter(|lock| !lock.is_abandoned).map(|lock| Reason::Locked(lock.reason)));
+    reasons.extend(
+        worktree
+            .lock
+            .clone()
+            .filter(|lock| !lock.is_abandoned)
+            .map(|lock| Reason::Locked(lock.reason)),
+    );
     reasons.extend(protection(worktree, policy).map(Reason::Protected));
     reasons.extend(worktree.operation.map(Reason::Operation));
     reasons.extend(worktree.nested.clone().map(Reason::Nested));
@@ -68,12 +86,18 @@ pub fn cheap_reasons(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec<R
 
 fn protection(worktree: &Facts, policy: &Policy) -> Option<String> {
     let branch = worktree.head.branch.as_deref();
-    let by_branch =
-        branch.filter(|branch| policy.is_long_lived(branch)).map(|branch| format!("{branch} is a long-lived branch"));
-    let by_glob =
-        || policy.kept_by(&worktree.root, branch).map(|glob| format!("it fits the keep pattern {}", show_bytes(glob)));
-    let by_place =
-        || (policy.managed && !worktree.fits_shape).then(|| "it is not an agent's, and --managed was given".into());
+    let by_branch = branch
+        .filter(|branch| policy.is_long_lived(branch))
+        .map(|branch| format!("{branch} is a long-lived branch"));
+    let by_glob = || {
+        policy
+            .kept_by(&worktree.root, branch)
+            .map(|glob| format!("it fits the keep pattern {}", show_bytes(glob)))
+    };
+    let by_place = || {
+        (policy.managed && !worktree.fits_shape)
+            .then(|| "it is not an agent's, and --managed was given".into())
+    };
     by_branch.or_else(by_glob).or_else(by_place)
 }
 

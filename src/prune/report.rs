@@ -95,12 +95,17 @@ impl<'a> Report<'a> {
     }
 
     fn tagged(&self, text: &str) -> String {
-        if self.ui.is_terminal() { text.into() } else { format!("{TAG} {text}") }
+        if self.ui.is_terminal() {
+            text.into()
+        } else {
+            format!("{TAG} {text}")
+        }
     }
 
     pub fn failure(&mut self, path: &Path, error: Error) {
         self.ui.error(&error);
-        self.errors.push(json!({"path": paths::text(path), "error": error_json(&error)}));
+        self.errors
+            .push(json!({"path": paths::text(path), "error": error_json(&error)}));
     }
 
     /// A change besides the removals, which even `-q` tells of.
@@ -123,7 +128,8 @@ impl<'a> Report<'a> {
             } else {
                 "a worktree in use could be removed; --strict keeps them all"
             };
-            self.ui.warn(format!("this host has no process table, so {result}"));
+            self.ui
+                .warn(format!("this host has no process table, so {result}"));
         }
     }
 
@@ -134,28 +140,69 @@ impl<'a> Report<'a> {
             return;
         }
         let mut rows = Vec::new();
-        for Outcome { facts, reasons, deletes_branch, .. } in outcomes {
+        for Outcome {
+            facts,
+            reasons,
+            deletes_branch,
+            ..
+        } in outcomes
+        {
             let near = facts.root.strip_prefix(&self.repo).map(Path::to_owned);
-            let near = near
-                .or_else(|_| facts.root.strip_prefix(paths::parent(&self.repo)).map(|rest| Path::new("..").join(rest)));
-            let (idle, disk) =
-                facts.contents.as_ref().map_or(("-".into(), "-".into()), |it| (age(it.last_used, now), size(it.size)));
-            let branch = facts
-                .head
-                .branch
-                .clone()
-                .unwrap_or(if facts.head.commit.is_some() { "(detached)" } else { "-" }.into());
-            let mut start = vec![show(near.as_deref().unwrap_or(&facts.root)), branch, idle, disk];
-            let verdicts = reasons.iter().map(|reason| {
-                let remedy =
-                    reason.remedy().map(|remedy| ui.paint(Tone::Dim, &format!(" ({remedy})"))).unwrap_or_default();
-                format!("{}: {}{remedy}", ui.paint(Tone::Warn, reason.name()), reason.explain(policy, now))
+            let near = near.or_else(|_| {
+                facts
+                    .root
+                    .strip_prefix(paths::parent(&self.repo))
+                    .map(|rest| Path::new("..").join(rest))
             });
-            let removal = reasons
-                .is_empty()
-                .then(|| ui.paint(Tone::Good, if *deletes_branch { "remove, with its branch" } else { "remove" }));
+            let (idle, disk) = facts
+                .contents
+                .as_ref()
+                .map_or(("-".into(), "-".into()), |it| {
+                    (age(it.last_used, now), size(it.size))
+                });
+            let branch = facts.head.branch.clone().unwrap_or(
+                if facts.head.commit.is_some() {
+                    "(detached)"
+                } else {
+                    "-"
+                }
+                .into(),
+            );
+            let mut start = vec![
+                show(near.as_deref().unwrap_or(&facts.root)),
+                branch,
+                idle,
+                disk,
+            ];
+            let verdicts = reasons.iter().map(|reason| {
+                let remedy = reason
+                    .remedy()
+                    .map(|remedy| ui.paint(Tone::Dim, &format!(" ({remedy})")))
+                    .unwrap_or_default();
+                format!(
+                    "{}: {}{remedy}",
+                    ui.paint(Tone::Warn, reason.name()),
+                    reason.explain(policy, now)
+                )
+            });
+            let removal = reasons.is_empty().then(|| {
+                ui.paint(
+                    Tone::Good,
+                    if *deletes_branch {
+                        "remove, with its branch"
+                    } else {
+                        "remove"
+                    },
+                )
+            });
             for verdict in verdicts.chain(removal) {
-                rows.push([std::mem::replace(&mut start, vec![String::new(); 4]), vec![verdict]].concat());
+                rows.push(
+                    [
+                        std::mem::replace(&mut start, vec![String::new(); 4]),
+                        vec![verdict],
+                    ]
+                    .concat(),
+                );
             }
         }
         ui.say(format!(
@@ -170,7 +217,16 @@ impl<'a> Report<'a> {
         for outcome in outcomes {
             self.count(&outcome);
             self.tell(&outcome, policy);
-            let Outcome { facts, reasons, action, deletes_branch, rescue, left_branch, error, .. } = outcome;
+            let Outcome {
+                facts,
+                reasons,
+                action,
+                deletes_branch,
+                rescue,
+                left_branch,
+                error,
+                ..
+            } = outcome;
             self.worktrees.push(json!({
                 "repo": paths::text(&self.repo),
                 "path": paths::text(&facts.root),
@@ -186,14 +242,22 @@ impl<'a> Report<'a> {
             if let Some(error) = error {
                 self.failure(
                     &facts.root,
-                    Error { message: format!("cannot remove {}: {error}", show(&facts.root)), ..error },
+                    Error {
+                        message: format!("cannot remove {}: {error}", show(&facts.root)),
+                        ..error
+                    },
                 );
             }
         }
     }
 
     fn count(&mut self, outcome: &Outcome) {
-        let has = |names: &[&str]| outcome.reasons.iter().any(|reason| names.contains(&reason.name()));
+        let has = |names: &[&str]| {
+            outcome
+                .reasons
+                .iter()
+                .any(|reason| names.contains(&reason.name()))
+        };
         let counters = &mut self.counters;
         counters.removed_branches += usize::from(outcome.deletes_branch);
         match outcome.action {
@@ -204,7 +268,11 @@ impl<'a> Report<'a> {
                     .as_ref()
                     .filter(|_| self.ui.is_terminal())
                     .map_or(0, |rescue| files::tree_size(&rescue.files()));
-                self.freed += outcome.facts.contents.as_ref().map_or(0, |contents| contents.size.saturating_sub(saved));
+                self.freed += outcome
+                    .facts
+                    .contents
+                    .as_ref()
+                    .map_or(0, |contents| contents.size.saturating_sub(saved));
             }
             _ if has(&["current", "live"]) => counters.skipped_active += 1,
             _ if has(&["recent"]) => counters.skipped_recent += 1,
@@ -224,12 +292,21 @@ impl<'a> Report<'a> {
             (Action::Kept, Some(reason)) if !ui.is_terminal() || outcome.was_planned => {
                 let kind = match reason {
                     _ if outcome.facts.is_current => "active cwd",
-                    _ if outcome.reasons.iter().any(|reason| matches!(reason, Reason::Live(_))) => "live process",
+                    _ if outcome
+                        .reasons
+                        .iter()
+                        .any(|reason| matches!(reason, Reason::Live(_))) =>
+                    {
+                        "live process"
+                    }
                     other => other.name(),
                 };
                 ui.say(self.tagged(&format!("Skipping {kind} worktree: {path}")));
                 for reason in &outcome.reasons {
-                    let remedy = reason.remedy().map(|remedy| format!(" ({remedy})")).unwrap_or_default();
+                    let remedy = reason
+                        .remedy()
+                        .map(|remedy| format!(" ({remedy})"))
+                        .unwrap_or_default();
                     ui.say(self.tagged(&format!(
                         "  {}: {}{remedy}",
                         reason.name(),
@@ -240,15 +317,28 @@ impl<'a> Report<'a> {
             }
             _ => return,
         }
-        if let Some(branch) = outcome.facts.head.branch.as_ref().filter(|_| outcome.deletes_branch) {
-            ui.line(self.tagged(&format!("  {} branch {branch}", ui.tense("deleted", "would delete"))));
+        if let Some(branch) = outcome
+            .facts
+            .head
+            .branch
+            .as_ref()
+            .filter(|_| outcome.deletes_branch)
+        {
+            ui.line(self.tagged(&format!(
+                "  {} branch {branch}",
+                ui.tense("deleted", "would delete")
+            )));
         }
         if let Some(branch) = &outcome.left_branch {
             ui.line(self.tagged(&format!("  its commits are on the new branch {branch}")));
         }
         if let Some(rescue) = &outcome.rescue {
             let is_here = Repo::discover(None).is_ok_and(|here| here.path() == self.repo);
-            let git = if is_here { "git".into() } else { format!("git -C {}", quote(&self.repo)) };
+            let git = if is_here {
+                "git".into()
+            } else {
+                format!("git -C {}", quote(&self.repo))
+            };
             ui.line(self.tagged(&format!(
                 "  undo with `{git} wt-prune undo {}` ({})",
                 rescue.id(),
@@ -274,13 +364,20 @@ impl<'a> Report<'a> {
             .for_each(|(all, more)| all.extend(more.clone()));
         if self.unreadable > 0 {
             let unseen = count(self.unreadable, "process");
-            ui.say(
-                self.tagged(&format!("Could not inspect {unseen}, which matters only for a worktree of another user")),
-            );
+            ui.say(self.tagged(&format!(
+                "Could not inspect {unseen}, which matters only for a worktree of another user"
+            )));
         }
         if ui.is_terminal() {
-            let Counters { removed_worktrees: gone, removed_branches: branches, .. } = self.counters;
-            let (verb, frees) = (ui.tense("Removed", "Would remove"), ui.tense("freed", "freeing"));
+            let Counters {
+                removed_worktrees: gone,
+                removed_branches: branches,
+                ..
+            } = self.counters;
+            let (verb, frees) = (
+                ui.tense("Removed", "Would remove"),
+                ui.tense("freed", "freeing"),
+            );
             let kept = self.worktrees.len() - gone;
             ui.say(match gone {
                 0 => format!("Nothing removed; kept {}.", count(kept, "worktree")),
@@ -299,7 +396,13 @@ impl<'a> Report<'a> {
             };
             ui.say(format!(
                 "{TAG} Summary: {}",
-                summary.as_object().into_iter().flatten().map(pair).collect::<Vec<_>>().join(", ")
+                summary
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(pair)
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ));
         }
         summary["unreadable_processes"] = self.unreadable.into();

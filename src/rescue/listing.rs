@@ -20,20 +20,44 @@ pub fn list(rescues: &[Rescue], lifetime: Duration, ui: &Ui) {
     }
     let row = |rescue: &Rescue| {
         let expires = rescue.expiry(lifetime).map_or("never".into(), words::day);
-        let (worktree, disk) =
-            (show(paths::short(&rescue.manifest.worktree)), words::size(files::tree_size(&rescue.dir)));
-        vec![rescue.id().into(), rescue.manifest.kind.name().into(), worktree, expires, disk, holds(rescue)]
+        let (worktree, disk) = (
+            show(paths::short(&rescue.manifest.worktree)),
+            words::size(files::tree_size(&rescue.dir)),
+        );
+        vec![
+            rescue.id().into(),
+            rescue.manifest.kind.name().into(),
+            worktree,
+            expires,
+            disk,
+            holds(rescue),
+        ]
     };
-    ui.table(&["ID", "FROM", "WORKTREE", "EXPIRES", "DISK", "HOLDS"], rescues.iter().map(row).collect());
+    ui.table(
+        &["ID", "FROM", "WORKTREE", "EXPIRES", "DISK", "HOLDS"],
+        rescues.iter().map(row).collect(),
+    );
 }
 
 fn holds(rescue: &Rescue) -> String {
     let manifest = &rescue.manifest;
-    let commit = manifest.head.map_or("no commit".into(), |head| abbreviate(head.0));
-    let mut parts = vec![format!("{} at {commit}", manifest.branch.as_deref().unwrap_or("detached HEAD"))];
+    let commit = manifest
+        .head
+        .map_or("no commit".into(), |head| abbreviate(head.0));
+    let mut parts = vec![format!(
+        "{} at {commit}",
+        manifest.branch.as_deref().unwrap_or("detached HEAD")
+    )];
     parts.extend(manifest.changes.map(|_| "uncommitted changes".into()));
     parts.extend(manifest.files.iter().take(3).map(|path| show(path)));
-    parts.extend(manifest.files.len().checked_sub(3).filter(|more| *more > 0).map(|more| format!("{more} more")));
+    parts.extend(
+        manifest
+            .files
+            .len()
+            .checked_sub(3)
+            .filter(|more| *more > 0)
+            .map(|more| format!("{more} more")),
+    );
     parts.join(", ")
 }
 
@@ -55,6 +79,13 @@ fn describe(rescue: &Rescue, lifetime: Duration) -> Value {
 
 /// One line for a rescue that has expired.
 pub fn expired(rescue: &Rescue, ui: &Ui) -> String {
-    let (verb, made) = (ui.tense("Dropped", "Would drop"), words::day(rescue.manifest.created));
-    format!("{verb} expired rescue {} of {}, made on {made}", rescue.id(), show(&rescue.manifest.worktree))
+    let (verb, made) = (
+        ui.tense("Dropped", "Would drop"),
+        words::day(rescue.manifest.created),
+    );
+    format!(
+        "{verb} expired rescue {} of {}, made on {made}",
+        rescue.id(),
+        show(&rescue.manifest.worktree)
+    )
 }

@@ -58,7 +58,13 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn new(id: String, kind: Kind, created: Timestamp, root: &Path, head: &Head) -> Self {
+    pub(super) fn new(
+        id: String,
+        kind: Kind,
+        created: Timestamp,
+        root: &Path,
+        head: &Head,
+    ) -> Self {
         Self {
             id,
             kind,
@@ -78,7 +84,10 @@ impl Manifest {
     }
 
     pub fn head(&self) -> Head {
-        Head { branch: self.branch.clone(), commit: self.head.map(|id| id.0) }
+        Head {
+            branch: self.branch.clone(),
+            commit: self.head.map(|id| id.0),
+        }
     }
 }
 

@@ -42,7 +42,9 @@ pub struct Pins {
 }
 
 pub fn lifetime(settings: &Settings) -> Result<Duration> {
-    Ok(settings.parsed("upkeep.rescueExpire")?.unwrap_or(Duration::days(30)))
+    Ok(settings
+        .parsed("upkeep.rescueExpire")?
+        .unwrap_or(Duration::days(30)))
 }
 
 impl Rescue {
@@ -52,9 +54,15 @@ impl Rescue {
         files::make_dirs(&store)?;
         loop {
             let created = Timestamp::now();
-            let id = format!("{}-{:04x}", words::stamp(created), created.subsec_microsecond() / 16);
+            let id = format!(
+                "{}-{:04x}",
+                words::stamp(created),
+                created.subsec_microsecond() / 16
+            );
             let dir = store.join(&id);
-            match std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).create(&dir) {
+            match std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700)
+                .create(&dir)
+            {
                 Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
                 other => {
                     other.at("create", &dir)?;
@@ -70,17 +78,30 @@ impl Rescue {
 
     /// `None` for an id that names no finished rescue.
     pub fn open(repo: &Repo, id: &str) -> Result<Option<Self>> {
-        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        if id.is_empty()
+            || !id
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        {
             return Ok(None);
         }
         let dir = folder(repo, id);
-        Ok(stored::load(&dir.join("manifest.json"))?.map(|manifest| Self { repo: repo.common(), dir, manifest }))
+        Ok(
+            stored::load(&dir.join("manifest.json"))?.map(|manifest| Self {
+                repo: repo.common(),
+                dir,
+                manifest,
+            }),
+        )
     }
 
     /// The repository's rescues, newest first. One that cannot be read is left out here, and never expires.
     pub fn all(repo: &Repo) -> Result<Vec<Self>> {
         let ids = files::list(&repo.ours("rescues"))?;
-        let mut all: Vec<_> = ids.iter().filter_map(|dir| Self::open(repo, dir.file_name()?.to_str()?).ok()?).collect();
+        let mut all: Vec<_> = ids
+            .iter()
+            .filter_map(|dir| Self::open(repo, dir.file_name()?.to_str()?).ok()?)
+            .collect();
         all.sort_by_key(|rescue| std::cmp::Reverse(rescue.manifest.created));
         Ok(all)
     }
@@ -101,9 +122,14 @@ impl Rescue {
 
     /// Puts the saved files back over a clean checkout at `root`, and takes away those that were absent.
     pub fn overlay(&self, root: &Path) -> Result<()> {
-        self.manifest.absent.iter().try_for_each(|path| files::remove_below(root, path))?;
+        self.manifest
+            .absent
+            .iter()
+            .try_for_each(|path| files::remove_below(root, path))?;
         let mut saved = self.manifest.files.iter();
-        saved.try_for_each(|path| files::duplicate(&self.files().join(&path.0), &root.join(&path.0), Twin::Copy))
+        saved.try_for_each(|path| {
+            files::duplicate(&self.files().join(&path.0), &root.join(&path.0), Twin::Copy)
+        })
     }
 
     pub fn changes_ref(&self) -> String {
@@ -127,7 +153,11 @@ impl Rescue {
             match objects.peel(id) {
                 Some((gix::objs::Kind::Commit, id)) => parents.push(id),
                 Some((kind, id)) => {
-                    let kind = if kind.is_tree() { EntryKind::Tree } else { EntryKind::Blob };
+                    let kind = if kind.is_tree() {
+                        EntryKind::Tree
+                    } else {
+                        EntryKind::Blob
+                    };
                     entries.push((PathBuf::from(id.to_string()), Some(Entry { kind, id })));
                 }
                 None => {}
@@ -136,11 +166,17 @@ impl Rescue {
         let mut holder = None;
         if !parents.is_empty() || !entries.is_empty() {
             let tree = objects.write_tree(objects.empty_tree(), entries)?;
-            holder = Some(objects.write_commit(tree, &parents, &format!("Objects held for rescue {}", self.id()))?);
+            holder = Some(objects.write_commit(
+                tree,
+                &parents,
+                &format!("Objects held for rescue {}", self.id()),
+            )?);
         }
         self.manifest.changes = pins.changes.map(Id);
         let wanted = REFS.into_iter().zip([head, pins.changes, holder]);
-        Ok(wanted.filter_map(|(name, id)| Some(Edit::Set(ref_name(self.id(), name), id?))).collect())
+        Ok(wanted
+            .filter_map(|(name, id)| Some(Edit::Set(ref_name(self.id(), name), id?)))
+            .collect())
     }
 
     /// Writes the refs and then the manifest. Only after this may anything be discarded.
@@ -165,7 +201,9 @@ impl Rescue {
     }
 
     fn delete_with_submodules(&self) -> Result<()> {
-        self.of_submodules()?.iter().try_for_each(|(.., inner)| inner.delete_with_submodules())?;
+        self.of_submodules()?
+            .iter()
+            .try_for_each(|(.., inner)| inner.delete_with_submodules())?;
         delete(&self.repo, self.id())
     }
 
@@ -176,7 +214,9 @@ impl Rescue {
 
     /// "kept until 2030-01-31"
     pub fn kept_until(&self, lifetime: Duration) -> String {
-        self.expiry(lifetime).map_or("kept for good".into(), |end| format!("kept until {}", words::day(end)))
+        self.expiry(lifetime).map_or("kept for good".into(), |end| {
+            format!("kept until {}", words::day(end))
+        })
     }
 }
 
@@ -196,7 +236,11 @@ pub fn folder(repo: &Repo, id: &str) -> PathBuf {
 /// Deletes a rescue, finished or not. The manifest goes first, so that no half of one is ever offered.
 pub fn delete(repo: &Repo, id: &str) -> Result<()> {
     files::remove(&folder(repo, id).join("manifest.json"))?;
-    refs::update(&repo.common(), "git-upkeep: drop a rescue", &REFS.map(|name| Edit::Delete(ref_name(id, name))))?;
+    refs::update(
+        &repo.common(),
+        "git-upkeep: drop a rescue",
+        &REFS.map(|name| Edit::Delete(ref_name(id, name))),
+    )?;
     files::remove(&folder(repo, id))
 }
 
@@ -205,17 +249,25 @@ pub fn expire(repo: &Repo, lifetime: Duration, dry_run: bool) -> Result<Vec<Resc
     let in_use = |id: &str| files::exists(&journal_path(repo, id));
     let now = Timestamp::now();
     let mut expired = Rescue::all(repo)?;
-    expired.retain(|rescue| lifetime.has_passed(rescue.manifest.created, now) && !in_use(rescue.id()));
+    expired
+        .retain(|rescue| lifetime.has_passed(rescue.manifest.created, now) && !in_use(rescue.id()));
     if dry_run {
         return Ok(expired);
     }
-    expired.iter().try_for_each(Rescue::delete_with_submodules)?;
+    expired
+        .iter()
+        .try_for_each(Rescue::delete_with_submodules)?;
     // What a killed run left without a manifest. A day is far longer than any run that is still writing one.
     for dir in files::list(&repo.ours("rescues"))? {
         let id = String::from_utf8_lossy(paths::name(&dir));
-        let is_old =
-            |meta| [lifetime, Duration::days(1)].iter().all(|wait| wait.has_passed(files::modified(&meta), now));
-        if files::stat(&dir.join("manifest.json"))?.is_none() && files::stat(&dir)?.is_some_and(is_old) && !in_use(&id)
+        let is_old = |meta| {
+            [lifetime, Duration::days(1)]
+                .iter()
+                .all(|wait| wait.has_passed(files::modified(&meta), now))
+        };
+        if files::stat(&dir.join("manifest.json"))?.is_none()
+            && files::stat(&dir)?.is_some_and(is_old)
+            && !in_use(&id)
         {
             delete(repo, &id)?;
         }

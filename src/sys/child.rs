@@ -48,7 +48,9 @@ fn watch_signals() {
                 libc::sigaction(signal, std::ptr::null(), &mut old);
                 // What our caller ignores, as nohup does, stays ignored.
                 if old.sa_sigaction != libc::SIG_IGN {
-                    let _ = signal_hook_registry::register_sigaction(signal, move |info| on_signal(signal, info));
+                    let _ = signal_hook_registry::register_sigaction(signal, move |info| {
+                        on_signal(signal, info)
+                    });
                 }
             }
         }
@@ -98,7 +100,12 @@ pub fn run_to_end(command: &mut Command) -> io::Result<u8> {
         child.wait()
     });
     TARGET.store(0, SeqCst);
-    status.map(|status| status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+    status.map(|status| {
+        status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .unwrap_or(1) as u8
+    })
 }
 
 /// Runs a command that may hang. After `limit` it is ended with all that it started, and `None` returned.
@@ -106,10 +113,17 @@ pub fn output_within(command: &mut Command, limit: Option<Duration>) -> io::Resu
     watch_signals();
     own_session(command);
     tie_to_us(command);
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let group = -(child.id() as i32);
     TARGET.store(group, SeqCst);
-    let (stdout, stderr) = (read_aside(child.stdout.take()), read_aside(child.stderr.take()));
+    let (stdout, stderr) = (
+        read_aside(child.stdout.take()),
+        read_aside(child.stderr.take()),
+    );
     let (done, ended) = mpsc::channel();
     std::thread::spawn(move || done.send(child.wait()));
     let status = ended.recv_timeout(limit.unwrap_or(Duration::MAX)).ok();
@@ -119,11 +133,21 @@ pub fn output_within(command: &mut Command, limit: Option<Duration>) -> io::Resu
         let _ = ended.recv();
     }
     TARGET.store(0, SeqCst);
-    let Some(status) = status else { return Ok(None) };
+    let Some(status) = status else {
+        return Ok(None);
+    };
     // A daemon that it left, such as a shared ssh connection, may hold stderr open for good.
-    let stderr = stderr.recv_timeout(Duration::from_millis(200)).unwrap_or_default();
-    let stdout = stdout.recv_timeout(Duration::from_secs(5)).map_err(io::Error::other)?;
-    Ok(Some(Output { status: status?, stdout, stderr }))
+    let stderr = stderr
+        .recv_timeout(Duration::from_millis(200))
+        .unwrap_or_default();
+    let stdout = stdout
+        .recv_timeout(Duration::from_secs(5))
+        .map_err(io::Error::other)?;
+    Ok(Some(Output {
+        status: status?,
+        stdout,
+        stderr,
+    }))
 }
 
 fn read_aside(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
@@ -142,5 +166,10 @@ pub fn start_and_forget(command: &mut Command, input: &[u8]) -> io::Result<()> {
     file.write_all(input)?;
     file.rewind()?;
     own_session(command);
-    command.stdin(file).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+    command
+        .stdin(file)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .map(drop)
 }

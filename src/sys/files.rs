@@ -67,15 +67,24 @@ pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
         Err(error) if input::is_absent(&error) => return Ok(Vec::new()),
         other => other.at("list", dir)?,
     };
-    let mut found = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().at("list", dir)?;
+    let mut found = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()
+        .at("list", dir)?;
     found.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(found)
 }
 
 /// Calls `visit` for `root` and all below it, parents first. It returns whether to enter a folder.
 pub fn walk(root: &Path, mut visit: impl FnMut(&Path, &Metadata) -> Result<bool>) -> Result<()> {
-    let Some(meta) = stat(root)? else { return Ok(()) };
-    let mut ahead = if visit(root, &meta)? && meta.is_dir() { vec![root.to_owned()] } else { Vec::new() };
+    let Some(meta) = stat(root)? else {
+        return Ok(());
+    };
+    let mut ahead = if visit(root, &meta)? && meta.is_dir() {
+        vec![root.to_owned()]
+    } else {
+        Vec::new()
+    };
     while let Some(dir) = ahead.pop() {
         for entry in fs::read_dir(&dir).at("list", &dir)? {
             let entry = entry.at("list", &dir)?;
@@ -107,7 +116,9 @@ pub fn tree_size(root: &Path) -> u64 {
 }
 
 pub fn free_space(path: &Path) -> Result<u64> {
-    rustix::fs::statvfs(path).map(|fs| fs.f_bavail.saturating_mul(fs.f_frsize)).at("measure the free space at", path)
+    rustix::fs::statvfs(path)
+        .map(|fs| fs.f_bavail.saturating_mul(fs.f_frsize))
+        .at("measure the free space at", path)
 }
 
 pub fn make_dirs(dir: &Path) -> Result<()> {
@@ -117,11 +128,18 @@ pub fn make_dirs(dir: &Path) -> Result<()> {
 /// Creates a folder that only its owner can enter, and ordinary ones above it.
 pub fn make_private_dir(dir: &Path) -> Result<()> {
     make_dirs(paths::parent(dir))?;
-    DirBuilder::new().mode(0o700).recursive(true).create(dir).at("create", dir)
+    DirBuilder::new()
+        .mode(0o700)
+        .recursive(true)
+        .create(dir)
+        .at("create", dir)
 }
 
 pub fn temp_dir() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("git-upkeep-").tempdir().cannot("create a temporary folder")
+    tempfile::Builder::new()
+        .prefix("git-upkeep-")
+        .tempdir()
+        .cannot("create a temporary folder")
 }
 
 /// A temporary file beside `path`, to be renamed to it.
@@ -129,7 +147,11 @@ pub fn temp_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     let dir = paths::parent(path);
     make_dirs(dir)?;
-    builder.prefix(TEMP_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(dir).at("write", path)
+    builder
+        .prefix(TEMP_PREFIX)
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(dir)
+        .at("write", path)
 }
 
 /// Replaces a file in one step that survives a power cut, keeping its mode.
@@ -137,10 +159,17 @@ pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
     let mut temp = temp_beside(path)?;
     if let Some(old) = stat(path)?.filter(Metadata::is_file) {
         let _ = std::os::unix::fs::fchown(temp.as_file(), Some(old.uid()), Some(old.gid()));
-        temp.as_file().set_permissions(old.permissions()).at("write", path)?;
+        temp.as_file()
+            .set_permissions(old.permissions())
+            .at("write", path)?;
     }
-    temp.write_all(content).and_then(|()| temp.as_file().sync_all()).at("write", path)?;
-    temp.persist(path).map(drop).map_err(|failed| failed.error).at("write", path)
+    temp.write_all(content)
+        .and_then(|()| temp.as_file().sync_all())
+        .at("write", path)?;
+    temp.persist(path)
+        .map(drop)
+        .map_err(|failed| failed.error)
+        .at("write", path)
 }
 
 /// Creates a file whole, unless one is there already. Returns whether it did.
@@ -149,13 +178,21 @@ pub fn write_new(path: &Path, content: &[u8]) -> Result<bool> {
     temp.write_all(content).at("write", path)?;
     match temp.persist_noclobber(path) {
         Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        other => other.map(|_| true).map_err(|failed| failed.error).at("write", path),
+        other => other
+            .map(|_| true)
+            .map_err(|failed| failed.error)
+            .at("write", path),
     }
 }
 
 pub fn append(path: &Path, content: &[u8]) -> Result<()> {
     make_dirs(paths::parent(path))?;
-    File::options().create(true).append(true).open(path).and_then(|mut file| file.write_all(content)).at("write", path)
+    File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(content))
+        .at("write", path)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
@@ -169,7 +206,9 @@ pub fn sync_dir(dir: &Path) {
 
 /// Removes a file or a whole tree, read-only folders included. An absent one is no error.
 pub fn remove(path: &Path) -> Result<()> {
-    let Some(meta) = stat(path)? else { return Ok(()) };
+    let Some(meta) = stat(path)? else {
+        return Ok(());
+    };
     if !meta.is_dir() {
         return fs::remove_file(path)
             .or_else(|e| if input::is_absent(&e) { Ok(()) } else { Err(e) })
@@ -180,18 +219,24 @@ pub fn remove(path: &Path) -> Result<()> {
     }
     walk(path, |dir, meta| {
         if meta.is_dir() && meta.mode() & 0o700 != 0o700 {
-            fs::set_permissions(dir, Permissions::from_mode(meta.mode() | 0o700)).at("remove", dir)?;
+            fs::set_permissions(dir, Permissions::from_mode(meta.mode() | 0o700))
+                .at("remove", dir)?;
         }
         Ok(true)
     })?;
-    fs::remove_dir_all(path).or_else(|e| if input::is_absent(&e) { Ok(()) } else { Err(e) }).at("remove", path)
+    fs::remove_dir_all(path)
+        .or_else(|e| if input::is_absent(&e) { Ok(()) } else { Err(e) })
+        .at("remove", path)
 }
 
 /// Removes `relative` below `root`, and the folders that this leaves empty.
 pub fn remove_below(root: &Path, relative: &Path) -> Result<()> {
     if stat_below(root, relative)?.is_some() {
         remove(&root.join(relative))?;
-        let parents = relative.ancestors().skip(1).filter(|dir| !dir.as_os_str().is_empty());
+        let parents = relative
+            .ancestors()
+            .skip(1)
+            .filter(|dir| !dir.as_os_str().is_empty());
         let cwd = std::env::current_dir().ok();
         for dir in parents.map(|dir| root.join(dir)) {
             if Some(&dir) == cwd.as_ref() || fs::remove_dir(dir).is_err() {
@@ -215,7 +260,10 @@ pub fn duplicate(from: &Path, to: &Path, how: Twin) -> Result<()> {
     make_dirs(paths::parent(to))?;
     let mut folders = Vec::new();
     walk(from, |source, meta| {
-        let target: PathBuf = to.join(source.strip_prefix(from).unwrap_or(source)).components().collect();
+        let target: PathBuf = to
+            .join(source.strip_prefix(from).unwrap_or(source))
+            .components()
+            .collect();
         if stat(&target)?.is_some_and(|old| !(old.is_dir() && meta.is_dir())) {
             remove(&target)?;
         }
@@ -223,17 +271,23 @@ pub fn duplicate(from: &Path, to: &Path, how: Twin) -> Result<()> {
             make_dirs(&target)?;
             folders.push((target, meta.permissions()));
         } else if meta.is_symlink() {
-            fs::read_link(source).and_then(|text| std::os::unix::fs::symlink(text, &target)).at("copy", source)?;
+            fs::read_link(source)
+                .and_then(|text| std::os::unix::fs::symlink(text, &target))
+                .at("copy", source)?;
         } else if meta.is_file() {
             // A file with other names, such as one in a package store, could still be changed through them.
-            let linked = how == Twin::Link && meta.nlink() == 1 && fs::hard_link(source, &target).is_ok();
+            let linked =
+                how == Twin::Link && meta.nlink() == 1 && fs::hard_link(source, &target).is_ok();
             if !linked {
                 copy_file(source, &target)?;
             }
         }
         Ok(true)
     })?;
-    folders.into_iter().rev().try_for_each(|(dir, mode)| fs::set_permissions(&dir, mode).at("write", &dir))
+    folders
+        .into_iter()
+        .rev()
+        .try_for_each(|(dir, mode)| fs::set_permissions(&dir, mode).at("write", &dir))
 }
 
 /// Copies one file with its mode and time. The target appears only when it is whole and on disk.
@@ -248,7 +302,10 @@ pub fn copy_file(from: &Path, to: &Path) -> Result<()> {
         target.sync_all()
     };
     fill(temp.as_file_mut()).at("copy", from)?;
-    temp.persist(to).map(drop).map_err(|failed| failed.error).at("write", to)
+    temp.persist(to)
+        .map(drop)
+        .map_err(|failed| failed.error)
+        .at("write", to)
 }
 
 /// Whether two regular files hold the same bytes, or two symlinks the same text. Any doubt means no.
@@ -276,7 +333,10 @@ pub fn same_content(a: &Path, b: &Path) -> bool {
 /// `path`, or the first of `path.2`, `path.3` and so on that is free.
 pub fn free_name(path: &Path) -> PathBuf {
     let numbered = (2..).map(|n| paths::suffixed(path, &format!(".{n}")));
-    std::iter::once(path.to_owned()).chain(numbered).find(|name| !exists(name)).unwrap_or_default()
+    std::iter::once(path.to_owned())
+        .chain(numbered)
+        .find(|name| !exists(name))
+        .unwrap_or_default()
 }
 
 /// The real path of a folder that the user named.
@@ -284,14 +344,26 @@ pub fn existing_dir(path: &Path) -> Result<PathBuf> {
     let real = paths::absolute(path)?;
     match stat(&real)? {
         Some(meta) if meta.is_dir() => Ok(real),
-        Some(_) => Err(Error::new(format!("{} is not a folder", paths::show(path))).hint("name a folder")),
-        None => Err(Error::new(format!("{} does not exist", paths::show(path))).hint("check the spelling")),
+        Some(_) => {
+            Err(Error::new(format!("{} is not a folder", paths::show(path))).hint("name a folder"))
+        }
+        None => {
+            Err(Error::new(format!("{} does not exist", paths::show(path)))
+                .hint("check the spelling"))
+        }
     }
 }
 
 /// Cuts `holes` out of `wanted`, all relative to `root`. Returns the fewest paths that cover the rest, and the holes met.
-pub fn carve(root: &Path, wanted: BTreeSet<PathBuf>, holes: &[PathBuf]) -> Result<(BTreeSet<PathBuf>, Vec<PathBuf>)> {
-    let above_holes: HashSet<&Path> = holes.iter().flat_map(|hole| hole.ancestors().skip(1)).collect();
+pub fn carve(
+    root: &Path,
+    wanted: BTreeSet<PathBuf>,
+    holes: &[PathBuf],
+) -> Result<(BTreeSet<PathBuf>, Vec<PathBuf>)> {
+    let above_holes: HashSet<&Path> = holes
+        .iter()
+        .flat_map(|hole| hole.ancestors().skip(1))
+        .collect();
     let holes: HashSet<&Path> = holes.iter().map(PathBuf::as_path).collect();
     let (mut rest, mut met) = (BTreeSet::<PathBuf>::new(), Vec::new());
     let mut ahead: Vec<_> = wanted.into_iter().rev().collect();
@@ -299,7 +371,11 @@ pub fn carve(root: &Path, wanted: BTreeSet<PathBuf>, holes: &[PathBuf]) -> Resul
         if holes.contains(path.as_path()) {
             met.push(path);
         } else if above_holes.contains(path.as_path()) {
-            ahead.extend(list(&root.join(&path))?.iter().map(|entry| path.join(paths::from_bytes(paths::name(entry)))));
+            ahead.extend(
+                list(&root.join(&path))?
+                    .iter()
+                    .map(|entry| path.join(paths::from_bytes(paths::name(entry)))),
+            );
         } else if !path.ancestors().any(|above| rest.contains(above)) {
             rest.insert(path.components().collect());
         }

@@ -14,14 +14,25 @@ pub const SMALL: u64 = 1 << 20;
 
 /// Opens a regular file; a FIFO or device in its place is an error at once.
 pub fn open(path: &Path) -> io::Result<(File, u64)> {
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let file = File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)?;
     let meta = file.metadata()?;
-    if meta.is_file() { Ok((file, meta.len())) } else { Err(io::Error::other("it is not a regular file")) }
+    if meta.is_file() {
+        Ok((file, meta.len()))
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
 }
 
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let (file, length) = open(path)?;
-    if length > limit { Err(too_large(limit)) } else { drain(file, length, limit) }
+    if length > limit {
+        Err(too_large(limit))
+    } else {
+        drain(file, length, limit)
+    }
 }
 
 /// As [`read`], where an absent file is no error.
@@ -51,8 +62,13 @@ pub fn read_stdin() -> Result<Vec<u8>> {
 pub fn read_argument(path: &Path) -> Result<Vec<u8>> {
     if is_stdin(path) {
         read_stdin()
-    } else if path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd") || path == Path::new("/dev/null") {
-        File::open(path).and_then(|pipe| drain(pipe, 0, LARGE)).at("read", path)
+    } else if path.starts_with("/dev/fd")
+        || path.starts_with("/proc/self/fd")
+        || path == Path::new("/dev/null")
+    {
+        File::open(path)
+            .and_then(|pipe| drain(pipe, 0, LARGE))
+            .at("read", path)
     } else {
         read(path, LARGE).at("read", path)
     }
@@ -65,7 +81,11 @@ pub fn is_stdin(path: &Path) -> bool {
 fn drain(source: impl Read, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected as usize + 1);
     source.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+    if bytes.len() as u64 > limit {
+        Err(too_large(limit))
+    } else {
+        Ok(bytes)
+    }
 }
 
 fn too_large(limit: u64) -> io::Error {
@@ -75,10 +95,27 @@ fn too_large(limit: u64) -> io::Error {
 /// Drops a byte order mark and turns UTF-16 into UTF-8. Other bytes pass unchanged.
 pub fn decode(mut bytes: Vec<u8>) -> Vec<u8> {
     let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&body.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into_bytes()
+        String::from_utf16_lossy(
+            &body
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(unit)
+                .collect::<Vec<_>>(),
+        )
+        .into_bytes()
     };
     // Without a mark, UTF-16 shows as a zero in most of the high bytes and next to none of the low ones.
-    let zeros = |start| bytes.iter().take(512).skip(start).step_by(2).filter(|byte| **byte == 0).count();
+    let zeros = |start| {
+        bytes
+            .iter()
+            .take(512)
+            .skip(start)
+            .step_by(2)
+            .filter(|byte| **byte == 0)
+            .count()
+    };
     let unmarked = |high: usize| {
         bytes.len() >= 6
             && bytes.len().is_multiple_of(2)
@@ -105,8 +142,14 @@ mod tests {
         for mark in ["", "\u{feff}"] {
             let marked = format!("{mark}{text}");
             assert_eq!(decode(marked.clone().into_bytes()), text.as_bytes());
-            assert_eq!(decode(marked.encode_utf16().flat_map(u16::to_le_bytes).collect()), text.as_bytes());
-            assert_eq!(decode(marked.encode_utf16().flat_map(u16::to_be_bytes).collect()), text.as_bytes());
+            assert_eq!(
+                decode(marked.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+                text.as_bytes()
+            );
+            assert_eq!(
+                decode(marked.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+                text.as_bytes()
+            );
         }
     }
 

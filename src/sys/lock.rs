@@ -34,7 +34,9 @@ impl Holder {
     /// Whether the holder started us, directly or not.
     pub fn is_our_ancestor(&self) -> bool {
         let inherited = std::env::var(TOKEN_VARIABLE).unwrap_or_default();
-        inherited.split(' ').any(|token| !token.is_empty() && token == self.token)
+        inherited
+            .split(' ')
+            .any(|token| !token.is_empty() && token == self.token)
             || super::process::ancestors().contains(&self.pid)
     }
 }
@@ -43,7 +45,11 @@ impl std::fmt::Display for Holder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.pid {
             0 => f.write_str("another process"),
-            pid => write!(f, "pid {pid} ({})", paths::show_bytes(self.command.as_bytes())),
+            pid => write!(
+                f,
+                "pid {pid} ({})",
+                paths::show_bytes(self.command.as_bytes())
+            ),
         }
     }
 }
@@ -54,18 +60,32 @@ impl Lock {
         files::make_dirs(paths::parent(path))?;
         let start = Instant::now();
         loop {
-            let mut file = File::options().create(true).append(true).open(path).at("lock", path)?;
+            let mut file = File::options()
+                .create(true)
+                .append(true)
+                .open(path)
+                .at("lock", path)?;
             match file.try_lock() {
                 Ok(()) => {
                     // The last holder removes the file as it leaves; a lock on that one guards nothing.
                     let ours = file.metadata().at("lock", path)?;
-                    if files::stat(path)?.is_some_and(|now| files::identity(&now) == files::identity(&ours)) {
+                    if files::stat(path)?
+                        .is_some_and(|now| files::identity(&now) == files::identity(&ours))
+                    {
                         let pid = std::process::id();
                         let token = format!("{pid}-{}", jiff::Timestamp::now().as_nanosecond());
-                        let line = stored::to_line(&Holder { pid, command: command.into(), token: token.clone() })?;
+                        let line = stored::to_line(&Holder {
+                            pid,
+                            command: command.into(),
+                            token: token.clone(),
+                        })?;
                         // The name is a courtesy: on a full disk the lock still holds.
                         let _ = file.set_len(0).and_then(|()| file.write_all(&line));
-                        return Ok(Ok(Self { _file: file, path: path.into(), token }));
+                        return Ok(Ok(Self {
+                            _file: file,
+                            path: path.into(),
+                            token,
+                        }));
                     }
                 }
                 Err(TryLockError::WouldBlock) => {

@@ -37,7 +37,11 @@ fn escaped(bytes: &[u8], escape: impl Fn(char) -> bool) -> String {
     let mut out = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for c in chunk.valid().chars() {
-            if escape(c) { out.extend(c.escape_default()) } else { out.push(c) }
+            if escape(c) {
+                out.extend(c.escape_default())
+            } else {
+                out.push(c)
+            }
         }
         for byte in chunk.invalid() {
             let _ = write!(out, "\\x{byte:02x}");
@@ -54,15 +58,22 @@ pub fn quote(path: impl AsRef<Path>) -> String {
         Ok(word) if !word.is_empty() && raw.iter().all(plain) => word.into(),
         Ok(word) if !word.chars().any(is_invisible) => format!("'{}'", word.replace('\'', r"'\''")),
         _ => {
-            let byte = |b: &u8| if plain(b) { char::from(*b).to_string() } else { format!("\\x{b:02x}") };
+            let byte = |b: &u8| {
+                if plain(b) {
+                    char::from(*b).to_string()
+                } else {
+                    format!("\\x{b:02x}")
+                }
+            };
             format!("$'{}'", raw.iter().map(byte).collect::<String>())
         }
     }
 }
 
 pub fn cwd() -> Result<PathBuf> {
-    std::env::current_dir()
-        .map_err(|_| Error::new("the current directory no longer exists").hint("`cd` to a folder that does"))
+    std::env::current_dir().map_err(|_| {
+        Error::new("the current directory no longer exists").hint("`cd` to a folder that does")
+    })
 }
 
 pub fn home() -> Option<PathBuf> {
@@ -79,7 +90,11 @@ pub fn xdg(variable: &str, default: &str) -> Option<PathBuf> {
 
 /// `path` from the current directory, resolved as by [`resolve`].
 pub fn absolute(path: &Path) -> Result<PathBuf> {
-    Ok(if path.is_absolute() { resolve(path) } else { resolve(&cwd()?.join(path)) })
+    Ok(if path.is_absolute() {
+        resolve(path)
+    } else {
+        resolve(&cwd()?.join(path))
+    })
 }
 
 /// The real place that an absolute path names, even if its end does not exist.
@@ -121,7 +136,10 @@ pub fn fold(path: &Path) -> PathBuf {
 
 /// `path` from the current directory if it lies below it, else as it is.
 pub fn short(path: &Path) -> &Path {
-    match std::env::current_dir().ok().and_then(|cwd| path.strip_prefix(cwd).ok()) {
+    match std::env::current_dir()
+        .ok()
+        .and_then(|cwd| path.strip_prefix(cwd).ok())
+    {
         Some(rest) if rest.as_os_str().is_empty() => Path::new("."),
         Some(rest) if !bytes(rest).starts_with(b"-") => rest,
         _ => path,
@@ -148,9 +166,21 @@ mod tests {
 
     #[test]
     fn a_quoted_path_means_itself_to_the_shell() {
-        for raw in [&b"plain/a.txt"[..], b"a b", b"it's", b"$(x)`y`", b"line\nbreak", b"\xff\x1b[0m", b"~", b"*"] {
+        for raw in [
+            &b"plain/a.txt"[..],
+            b"a b",
+            b"it's",
+            b"$(x)`y`",
+            b"line\nbreak",
+            b"\xff\x1b[0m",
+            b"~",
+            b"*",
+        ] {
             let script = format!("printf %s {}", quote(from_bytes(raw)));
-            let output = std::process::Command::new("bash").args(["-c", &script]).output().unwrap();
+            let output = std::process::Command::new("bash")
+                .args(["-c", &script])
+                .output()
+                .unwrap();
             assert_eq!(output.stdout, raw, "{script}");
         }
     }

@@ -19,7 +19,11 @@ pub fn to_line(value: &impl Serialize) -> Result<Vec<u8>> {
         #[serde(flatten)]
         value: T,
     }
-    let mut line = serde_json::to_vec(&Versioned { version: VERSION, value }).cannot("encode a record")?;
+    let mut line = serde_json::to_vec(&Versioned {
+        version: VERSION,
+        value,
+    })
+    .cannot("encode a record")?;
     line.push(b'\n');
     Ok(line)
 }
@@ -31,7 +35,10 @@ pub fn from_line<T: DeserializeOwned>(line: &[u8], origin: &Path) -> Result<T> {
     }
     let Header { version } = serde_json::from_slice(line).at("read", origin)?;
     if version > VERSION {
-        let message = format!("{} has format version {version}, which this release cannot read", paths::show(origin));
+        let message = format!(
+            "{} has format version {version}, which this release cannot read",
+            paths::show(origin)
+        );
         return Err(Error::new(message).hint("upgrade git-upkeep"));
     }
     serde_json::from_slice(line).at("read", origin)
@@ -42,7 +49,9 @@ pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    input::read_if_there(path, input::LARGE)?.map(|bytes| from_line(&bytes, path)).transpose()
+    input::read_if_there(path, input::LARGE)?
+        .map(|bytes| from_line(&bytes, path))
+        .transpose()
 }
 
 /// Adds one record to a log.
@@ -54,8 +63,12 @@ pub fn append(path: &Path, value: &impl Serialize) -> Result<()> {
 /// The records of a log, oldest first, without those that were cut short.
 pub fn load_log<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let log = input::read_if_there(path, input::LARGE)?.unwrap_or_default();
-    let lines = log.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
-    Ok(lines.filter_map(|line| from_line(line, path).ok()).collect())
+    let lines = log
+        .split(|byte| *byte == b'\n')
+        .filter(|line| !line.is_empty());
+    Ok(lines
+        .filter_map(|line| from_line(line, path).ok())
+        .collect())
 }
 
 /// A path that is stored as a string if it is UTF-8, else as an array of bytes.

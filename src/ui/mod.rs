@@ -59,17 +59,31 @@ pub struct Ui {
 impl Ui {
     pub fn new(flags: Flags) -> Self {
         let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let color = flags.color.unwrap_or(if no_color { clap::ColorChoice::Never } else { clap::ColorChoice::Auto });
-        Self { flags, color, aside: false }
+        let color = flags.color.unwrap_or(if no_color {
+            clap::ColorChoice::Never
+        } else {
+            clap::ColorChoice::Auto
+        });
+        Self {
+            flags,
+            color,
+            aside: false,
+        }
     }
 
     /// Lets `color.ui` decide, where neither the flag nor `NO_COLOR` has.
     pub fn configure(&mut self, settings: &Settings) -> Result<()> {
         if self.flags.color.is_none() && self.color == clap::ColorChoice::Auto {
-            self.color = match settings.text("color.ui").map(|value| value.to_lowercase()).as_deref() {
+            self.color = match settings
+                .text("color.ui")
+                .map(|value| value.to_lowercase())
+                .as_deref()
+            {
                 None | Some("auto") => clap::ColorChoice::Auto,
                 Some("always") => clap::ColorChoice::Always,
-                Some(value) if value != "never" && settings.is_on("color.ui")? => clap::ColorChoice::Auto,
+                Some(value) if value != "never" && settings.is_on("color.ui")? => {
+                    clap::ColorChoice::Auto
+                }
                 Some(_) => clap::ColorChoice::Never,
             };
         }
@@ -77,7 +91,13 @@ impl Ui {
     }
 
     pub fn verbose(&self) -> Self {
-        Self { flags: Flags { verbose: true, ..self.flags.clone() }, ..self.clone() }
+        Self {
+            flags: Flags {
+                verbose: true,
+                ..self.flags.clone()
+            },
+            ..self.clone()
+        }
     }
 
     pub fn step_aside(&mut self) {
@@ -86,7 +106,12 @@ impl Ui {
 
     /// Whether a person reads the report, and gets the compact form.
     pub fn is_terminal(&self) -> bool {
-        !self.flags.json && if self.aside { stderr().is_terminal() } else { stdout().is_terminal() }
+        !self.flags.json
+            && if self.aside {
+                stderr().is_terminal()
+            } else {
+                stdout().is_terminal()
+            }
     }
 
     pub fn paint(&self, tone: Tone, text: &str) -> String {
@@ -95,7 +120,9 @@ impl Ui {
 
     fn paint_for(&self, terminal: bool, tone: Tone, text: &str) -> String {
         let capable = || terminal && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        if self.color == clap::ColorChoice::Never || (self.color == clap::ColorChoice::Auto && !capable()) {
+        if self.color == clap::ColorChoice::Never
+            || (self.color == clap::ColorChoice::Auto && !capable())
+        {
             return text.into();
         }
         let style = match tone {
@@ -110,7 +137,11 @@ impl Ui {
     }
 
     fn write(&self, text: &str) {
-        let _ = if self.aside { writeln!(stderr(), "{text}") } else { writeln!(stdout(), "{text}") };
+        let _ = if self.aside {
+            writeln!(stderr(), "{text}")
+        } else {
+            writeln!(stdout(), "{text}")
+        };
     }
 
     /// A line of the report that even `-q` prints.
@@ -130,7 +161,8 @@ impl Ui {
     /// Prints the document under `--json`. Returns whether it did.
     pub fn json(&self, body: impl FnOnce() -> Value) -> bool {
         if self.flags.json
-            && let (Value::Object(mut document), Value::Object(body)) = (json!({"schema": 1}), body())
+            && let (Value::Object(mut document), Value::Object(body)) =
+                (json!({"schema": 1}), body())
         {
             document.extend(body);
             self.write(&format!("{:#}", Value::Object(document)));
@@ -144,7 +176,11 @@ impl Ui {
     }
 
     fn labelled(&self, tone: Tone, label: &str, text: &str) {
-        let _ = writeln!(stderr(), "{} {text}", self.paint_for(stderr().is_terminal(), tone, label));
+        let _ = writeln!(
+            stderr(),
+            "{} {text}",
+            self.paint_for(stderr().is_terminal(), tone, label)
+        );
     }
 
     pub fn note(&self, text: impl AsRef<str>) {

@@ -20,12 +20,22 @@ impl Ui {
     pub fn progress(&self, what: &str, steps: usize) -> Progress {
         let bar = ProgressBar::with_draw_target(Some(steps as u64), ProgressDrawTarget::hidden());
         let painter = (stderr().is_terminal() && !self.flags.quiet).then(|| {
-            let template = if steps == 0 { "{spinner} {msg}" } else { "{msg} [{bar:30}] {pos}/{len}" };
-            let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = bar.clone().with_style(style.progress_chars("=> ")).with_message(what.to_owned());
+            let template = if steps == 0 {
+                "{spinner} {msg}"
+            } else {
+                "{msg} [{bar:30}] {pos}/{len}"
+            };
+            let style = ProgressStyle::with_template(template)
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
+            let bar = bar
+                .clone()
+                .with_style(style.progress_chars("=> "))
+                .with_message(what.to_owned());
             let (stop, stopped) = mpsc::channel();
-            let running =
-                move |ms| stopped.recv_timeout(Duration::from_millis(ms)) == Err(mpsc::RecvTimeoutError::Timeout);
+            let running = move |ms| {
+                stopped.recv_timeout(Duration::from_millis(ms))
+                    == Err(mpsc::RecvTimeoutError::Timeout)
+            };
             let paint = move || {
                 if running(500) {
                     bar.set_draw_target(ProgressDrawTarget::stderr());

@@ -36,10 +36,23 @@ pub trait Agent {
 
 /// The items after the last one that the model wrote.
 pub fn after_last(history: &Value, is_models: impl Fn(&Value) -> bool) -> &[Value] {
-    history.as_array().expect("a request holds its history").rsplit(is_models).next().unwrap_or_default()
+    history
+        .as_array()
+        .expect("a request holds its history")
+        .rsplit(is_models)
+        .next()
+        .unwrap_or_default()
 }
 
 /// Server-sent events, each named by its `type`.
 pub fn events(events: &[Value]) -> String {
-    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).collect()
+    events
+        .iter()
+        .map(|event| {
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap()
+            )
+        })
+        .collect()
 }

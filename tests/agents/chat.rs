@@ -31,9 +31,19 @@ impl<'a> Chat<'a> {
         let (server, log) = (Server::start(), lab.home.join("agent.log"));
         let output = File::create(&log).unwrap();
         let mut command = agent.command(lab, dir, &server.url);
-        command.env("TMPDIR", &lab.home).stdout(output.try_clone().unwrap()).stderr(output);
+        command
+            .env("TMPDIR", &lab.home)
+            .stdout(output.try_clone().unwrap())
+            .stderr(output);
         let process = Running(command.spawn().unwrap());
-        let mut chat = Self { agent, server, process, log, waiting: None, turn: 0 };
+        let mut chat = Self {
+            agent,
+            server,
+            process,
+            log,
+            waiting: None,
+            turn: 0,
+        };
         chat.listen();
         chat
     }
@@ -56,7 +66,10 @@ impl<'a> Chat<'a> {
 
     pub fn finish(mut self) {
         self.send(&Reply::Text("done"));
-        assert!(self.waiting.is_none(), "the agent went on after the last reply");
+        assert!(
+            self.waiting.is_none(),
+            "the agent went on after the last reply"
+        );
         assert!(self.process.0.wait().unwrap().success(), "the agent failed");
     }
 
@@ -75,7 +88,10 @@ impl<'a> Chat<'a> {
     fn listen(&mut self) {
         let start = Instant::now();
         while self.waiting.is_none() && self.process.0.try_wait().unwrap().is_none() {
-            assert!(start.elapsed() < PATIENCE, "the agent neither asks nor ends");
+            assert!(
+                start.elapsed() < PATIENCE,
+                "the agent neither asks nor ends"
+            );
             match self.server.requests.recv_timeout(Duration::from_millis(50)) {
                 Ok(request) if request.body["tools"][0].is_object() => self.waiting = Some(request),
                 // A request that offers no tools is a side job, such as finding a title.
@@ -88,7 +104,10 @@ impl<'a> Chat<'a> {
 
 impl Drop for Chat<'_> {
     fn drop(&mut self) {
-        println!("--- the agent printed\n{}", String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()));
+        println!(
+            "--- the agent printed\n{}",
+            String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default())
+        );
     }
 }
 
@@ -101,14 +120,22 @@ impl Heard {
 
     #[track_caller]
     pub fn omits(&self, text: &str) -> &Self {
-        assert!(!self.0.contains(text), "did not expect {text:?} in\n{}", self.0);
+        assert!(
+            !self.0.contains(text),
+            "did not expect {text:?} in\n{}",
+            self.0
+        );
         self
     }
 
     /// The command that a denial offers on a line of its own.
     #[track_caller]
     pub fn way_back(&self) -> &str {
-        let line = self.0.lines().map(str::trim).find(|line| line.starts_with("git wt-guard restore "));
+        let line = self
+            .0
+            .lines()
+            .map(str::trim)
+            .find(|line| line.starts_with("git wt-guard restore "));
         line.unwrap_or_else(|| panic!("no way back is offered in\n{}", self.0))
     }
 }

@@ -17,7 +17,10 @@ impl Claude {
             "description": "work", "prompt": "go", "subagent_type": "general-purpose",
             "isolation": "worktree", "run_in_background": false,
         });
-        Reply::Call { tool: "Agent", input }
+        Reply::Call {
+            tool: "Agent",
+            input,
+        }
     }
 }
 
@@ -28,18 +31,35 @@ impl Agent for Claude {
 
     fn command(&self, lab: &Lab, dir: &str, url: &str) -> Command {
         let mut command = lab.command(dir, &packages::program(self.name()));
-        command.env("ANTHROPIC_BASE_URL", url).env("ANTHROPIC_API_KEY", "dummy");
-        command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("CLAUDE_CODE_TMPDIR", &lab.home);
-        command.args(["-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]);
+        command
+            .env("ANTHROPIC_BASE_URL", url)
+            .env("ANTHROPIC_API_KEY", "dummy");
+        command
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .env("CLAUDE_CODE_TMPDIR", &lab.home);
+        command.args([
+            "-p",
+            "go",
+            "--permission-mode",
+            "acceptEdits",
+            "--allowedTools",
+            "Bash",
+        ]);
         command
     }
 
     fn write(&self, path: &str, line: &str) -> Reply {
-        Reply::Call { tool: "Write", input: json!({"file_path": path, "content": format!("{line}\n")}) }
+        Reply::Call {
+            tool: "Write",
+            input: json!({"file_path": path, "content": format!("{line}\n")}),
+        }
     }
 
     fn shell(&self, script: &str) -> Reply {
-        Reply::Call { tool: "Bash", input: json!({"command": script}) }
+        Reply::Call {
+            tool: "Bash",
+            input: json!({"command": script}),
+        }
     }
 
     fn encode(&self, reply: &Reply, turn: usize) -> String {
@@ -49,9 +69,11 @@ impl Agent for Claude {
                 json!({"type": "input_json_delta", "partial_json": input.to_string()}),
                 "tool_use",
             ),
-            Reply::Text(text) => {
-                (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
-            }
+            Reply::Text(text) => (
+                json!({"type": "text", "text": ""}),
+                json!({"type": "text_delta", "text": text}),
+                "end_turn",
+            ),
         };
         let usage = json!({"input_tokens": 1, "output_tokens": 1});
         let message = json!({
@@ -69,6 +91,8 @@ impl Agent for Claude {
     }
 
     fn news<'a>(&self, request: &'a Value) -> &'a [Value] {
-        after_last(&request["messages"], |message| message["role"] == "assistant")
+        after_last(&request["messages"], |message| {
+            message["role"] == "assistant"
+        })
     }
 }

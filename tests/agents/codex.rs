@@ -20,11 +20,24 @@ impl Agent for Codex {
 
     fn command(&self, lab: &Lab, dir: &str, url: &str) -> Command {
         let mut command = lab.command(dir, &packages::program(self.name()));
-        let provider = format!("model_providers.mock={{name='mock', base_url='{url}/v1', wire_api='responses'}}");
-        command.args(["exec", "-m", "gpt-5.5", "-c", "model_provider=mock", "-c", &provider]);
+        let provider = format!(
+            "model_providers.mock={{name='mock', base_url='{url}/v1', wire_api='responses'}}"
+        );
+        command.args([
+            "exec",
+            "-m",
+            "gpt-5.5",
+            "-c",
+            "model_provider=mock",
+            "-c",
+            &provider,
+        ]);
         // A login shell would reset the PATH, on which git finds our commands.
         command.args(["-c", "allow_login_shell=false"]);
-        command.args(self.trusts_hooks.then_some("--dangerously-bypass-hook-trust"));
+        command.args(
+            self.trusts_hooks
+                .then_some("--dangerously-bypass-hook-trust"),
+        );
         // Its sandbox would stop some ghost writes, and so hide whether the guard does.
         command.args(["-s", "danger-full-access", "go"]);
         command
@@ -32,17 +45,26 @@ impl Agent for Codex {
 
     fn write(&self, path: &str, line: &str) -> Reply {
         let patch = format!("*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n");
-        Reply::Call { tool: "apply_patch", input: patch.into() }
+        Reply::Call {
+            tool: "apply_patch",
+            input: patch.into(),
+        }
     }
 
     fn shell(&self, script: &str) -> Reply {
-        Reply::Call { tool: "exec_command", input: json!({"cmd": script, "yield_time_ms": 30_000}) }
+        Reply::Call {
+            tool: "exec_command",
+            input: json!({"cmd": script, "yield_time_ms": 30_000}),
+        }
     }
 
     fn encode(&self, reply: &Reply, turn: usize) -> String {
         let id = format!("call_{turn}");
         let item = match reply {
-            Reply::Call { tool, input: Value::String(input) } => {
+            Reply::Call {
+                tool,
+                input: Value::String(input),
+            } => {
                 json!({"type": "custom_tool_call", "call_id": id, "name": tool, "input": input})
             }
             Reply::Call { tool, input } => {
@@ -61,6 +83,8 @@ impl Agent for Codex {
     }
 
     fn news<'a>(&self, request: &'a Value) -> &'a [Value] {
-        after_last(&request["input"], |item| item["type"] == "custom_tool_call" || item["type"] == "function_call")
+        after_last(&request["input"], |item| {
+            item["type"] == "custom_tool_call" || item["type"] == "function_call"
+        })
     }
 }

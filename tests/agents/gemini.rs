@@ -27,17 +27,33 @@ impl Agent for Gemini {
 
     fn command(&self, lab: &Lab, dir: &str, url: &str) -> Command {
         let mut command = lab.command(dir, &packages::program(self.name()));
-        command.env("GOOGLE_GEMINI_BASE_URL", url).env("GEMINI_API_KEY", "dummy");
-        command.args(["-m", "gemini-2.5-flash", "--skip-trust", "--approval-mode", "yolo", "-p", "go"]);
+        command
+            .env("GOOGLE_GEMINI_BASE_URL", url)
+            .env("GEMINI_API_KEY", "dummy");
+        command.args([
+            "-m",
+            "gemini-2.5-flash",
+            "--skip-trust",
+            "--approval-mode",
+            "yolo",
+            "-p",
+            "go",
+        ]);
         command
     }
 
     fn write(&self, path: &str, line: &str) -> Reply {
-        Reply::Call { tool: "write_file", input: json!({"file_path": path, "content": format!("{line}\n")}) }
+        Reply::Call {
+            tool: "write_file",
+            input: json!({"file_path": path, "content": format!("{line}\n")}),
+        }
     }
 
     fn shell(&self, script: &str) -> Reply {
-        Reply::Call { tool: "run_shell_command", input: json!({"command": script}) }
+        Reply::Call {
+            tool: "run_shell_command",
+            input: json!({"command": script}),
+        }
     }
 
     fn encode(&self, reply: &Reply, _turn: usize) -> String {
@@ -45,7 +61,8 @@ impl Agent for Gemini {
             Reply::Call { tool, input } => json!({"functionCall": {"name": tool, "args": input}}),
             Reply::Text(text) => json!({"text": text}),
         };
-        let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
+        let candidate =
+            json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
         format!("data: {}\n\n", json!({"candidates": [candidate]}))
     }
 

@@ -51,8 +51,16 @@ tests!(
         the_parent_hears_nothing_of_a_sound_worktree
     ]
 );
-tests!(codex_cli, crate::codex::Codex { trusts_hooks: true }, [it_fails_closed_when_its_own_folder_goes]);
-tests!(gemini_cli, crate::gemini::Gemini, [one_write_slips_through_when_its_own_folder_goes]);
+tests!(
+    codex_cli,
+    crate::codex::Codex { trusts_hooks: true },
+    [it_fails_closed_when_its_own_folder_goes]
+);
+tests!(
+    gemini_cli,
+    crate::gemini::Gemini,
+    [one_write_slips_through_when_its_own_folder_goes]
+);
 
 mod codex_cli_before_approval {
     tests!(@each crate::codex::Codex { trusts_hooks: false }, a_hook_that_is_not_approved_is_skipped);

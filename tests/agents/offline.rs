@@ -20,13 +20,32 @@ pub fn run(scenario: impl FnOnce()) {
     packages::install();
     let test = std::thread::current().name().unwrap().to_owned();
     let mut command = Command::new("unshare");
-    command.args(["--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]).env(INSIDE, "1");
-    command.arg(std::env::current_exe().unwrap()).args(["--ignored", "--nocapture", "--exact", &test]);
+    command
+        .args([
+            "--map-root-user",
+            "--net",
+            "--pid",
+            "--mount-proc",
+            "--kill-child",
+        ])
+        .env(INSIDE, "1");
+    command.arg(std::env::current_exe().unwrap()).args([
+        "--ignored",
+        "--nocapture",
+        "--exact",
+        &test,
+    ]);
     let output = command.output().expect("`unshare` is needed");
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let (stdout, stderr) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
     println!("{stdout}");
     // A name that matches no test would succeed too.
-    assert!(output.status.success() && stdout.contains("ok. 1 passed"), "{stderr}");
+    assert!(
+        output.status.success() && stdout.contains("ok. 1 passed"),
+        "{stderr}"
+    );
 }
 
 fn raise_loopback() {
@@ -36,7 +55,16 @@ fn raise_loopback() {
         let mut request: libc::ifreq = std::mem::zeroed();
         request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
         request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
-        libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &raw const request)
+        libc::ioctl(
+            socket.as_raw_fd(),
+            libc::SIOCSIFFLAGS as _,
+            &raw const request,
+        )
     };
-    assert_eq!(status, 0, "cannot bring up loopback: {}", std::io::Error::last_os_error());
+    assert_eq!(
+        status,
+        0,
+        "cannot bring up loopback: {}",
+        std::io::Error::last_os_error()
+    );
 }

@@ -25,7 +25,9 @@ impl Server {
             for stream in listener.incoming().flatten() {
                 // A client may connect ahead of need and send nothing.
                 let sender = sender.clone();
-                std::thread::spawn(move || Request::read(stream).map(|request| sender.send(request).is_ok()));
+                std::thread::spawn(move || {
+                    Request::read(stream).map(|request| sender.send(request).is_ok())
+                });
             }
         });
         Self { url, requests }
@@ -36,14 +38,30 @@ impl Request {
     /// Turns away whatever does not ask a model to generate something.
     fn read(stream: TcpStream) -> Option<Self> {
         let mut reader = BufReader::new(&stream);
-        let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let length =
-            head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
+        let head: Vec<_> = reader
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        let length = head.iter().find_map(|line| {
+            line.to_lowercase()
+                .strip_prefix("content-length:")?
+                .trim()
+                .parse()
+                .ok()
+        });
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body).ok()?;
         let path = head.first()?.split([' ', '?']).nth(1)?;
-        if ["/messages", "/responses", ":streamGenerateContent"].iter().any(|end| path.ends_with(end)) {
-            return Some(Self { body: serde_json::from_slice(&body).expect("a JSON body of a stated length"), stream });
+        if ["/messages", "/responses", ":streamGenerateContent"]
+            .iter()
+            .any(|end| path.ends_with(end))
+        {
+            return Some(Self {
+                body: serde_json::from_slice(&body).expect("a JSON body of a stated length"),
+                stream,
+            });
         }
         respond(&stream, "404 Not Found", "");
         None
@@ -56,6 +74,9 @@ impl Request {
 
 /// A client that has hung up shows in its exit status, so a failed write is no news.
 fn respond(mut stream: &TcpStream, status: &str, body: &str) {
-    let headers = format!("Content-Type: text/event-stream\r\nContent-Length: {}\r\nConnection: close", body.len());
+    let headers = format!(
+        "Content-Type: text/event-stream\r\nContent-Length: {}\r\nConnection: close",
+        body.len()
+    );
     let _ = stream.write_all(format!("HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}").as_bytes());
 }

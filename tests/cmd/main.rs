@@ -34,22 +34,40 @@ fn transcripts_match_real_output() {
         .flat_map(|dir| std::fs::read_dir(project.join(dir)).unwrap())
         .map(|entry| entry.unwrap().path());
     let has_transcript = |page: &std::path::PathBuf| {
-        page.extension().is_some_and(|end| end == "md") && std::fs::read_to_string(page).unwrap().contains("```console")
+        page.extension().is_some_and(|end| end == "md")
+            && std::fs::read_to_string(page)
+                .unwrap()
+                .contains("```console")
     };
-    for page in pages.chain([project.join("README.md")]).filter(has_transcript) {
+    for page in pages
+        .chain([project.join("README.md")])
+        .filter(has_transcript)
+    {
         let lab = Lab::new();
         lab.sh(".", SCENE);
         // trycmd passes on our own environment, so each program starts through a script that has only the lab's.
-        let variables: Vec<_> = lab.environment().iter().map(|(name, value)| format!("{name}='{value}'")).collect();
+        let variables: Vec<_> = lab
+            .environment()
+            .iter()
+            .map(|(name, value)| format!("{name}='{value}'"))
+            .collect();
         let cases = trycmd::TestCases::new();
         for program in ["git", "mv"] {
             lab.write(
                 &format!("../home/{program}"),
-                format!("#!/bin/sh\ncd '{}' && exec env -i {} {program} \"$@\"\n", lab.abs("."), variables.join(" ")),
+                format!(
+                    "#!/bin/sh\ncd '{}' && exec env -i {} {program} \"$@\"\n",
+                    lab.abs("."),
+                    variables.join(" ")
+                ),
             );
             lab.sh(".", &format!("chmod +x ~/{program}"));
             cases.register_bin(program, lab.home.join(program));
         }
-        cases.insert_var("[DIR]", lab.abs(".")).unwrap().case(page).run();
+        cases
+            .insert_var("[DIR]", lab.abs("."))
+            .unwrap()
+            .case(page)
+            .run();
     }
 }

@@ -17,7 +17,8 @@ use world::World;
 #[test]
 #[ignore = "takes minutes; run it with `cargo test --test soak -- --ignored --nocapture`"]
 fn nothing_is_lost_and_no_live_worktree_is_removed() {
-    let seconds = std::env::var("UPKEEP_SOAK_SECONDS").map_or(240, |seconds| seconds.parse().unwrap());
+    let seconds =
+        std::env::var("UPKEEP_SOAK_SECONDS").map_or(240, |seconds| seconds.parse().unwrap());
     let world = World::new(Instant::now() + Duration::from_secs(seconds));
     let cast: [fn(&World, &mut world::Dice); 8] = [
         actors::agent,
@@ -48,16 +49,44 @@ fn nothing_is_lost_and_no_live_worktree_is_removed() {
         let script = format!(
             "git reflog expire --expire=now --all; git gc -q --force --prune=now; git fsck --no-dangling >&2; {objects}"
         );
-        found.extend(lab.sh(repo, &format!("set -o pipefail; {script} | grep -a '^work-'")).lines().map(str::to_owned));
+        found.extend(
+            lab.sh(
+                repo,
+                &format!("set -o pipefail; {script} | grep -a '^work-'"),
+            )
+            .lines()
+            .map(str::to_owned),
+        );
     }
-    found.extend(lab.sh(".", "grep -rah --exclude-dir=objects '^work-' . || true").lines().map(str::to_owned));
+    found.extend(
+        lab.sh(".", "grep -rah --exclude-dir=objects '^work-' . || true")
+            .lines()
+            .map(str::to_owned),
+    );
 
     let ledger = lab.read("../home/ledger");
-    let lost: Vec<_> = ledger.lines().filter(|work| !found.contains(work.split(' ').next().unwrap())).collect();
+    let lost: Vec<_> = ledger
+        .lines()
+        .filter(|work| !found.contains(work.split(' ').next().unwrap()))
+        .collect();
     let tally = world.tally.lock().unwrap();
-    println!("{} pieces of work in {seconds} s, {} lost; {tally:?}", ledger.lines().count(), lost.len());
+    println!(
+        "{} pieces of work in {seconds} s, {} lost; {tally:?}",
+        ledger.lines().count(),
+        lost.len()
+    );
     assert_eq!(lost, [""; 0]);
-    for event in ["worktrees removed", "live worktrees watched", "resets", "jobs", "clones", "kills"] {
-        assert!(tally.get(event).is_some_and(|times| *times > 0), "there were no {event}");
+    for event in [
+        "worktrees removed",
+        "live worktrees watched",
+        "resets",
+        "jobs",
+        "clones",
+        "kills",
+    ] {
+        assert!(
+            tally.get(event).is_some_and(|times| *times > 0),
+            "there were no {event}"
+        );
     }
 }

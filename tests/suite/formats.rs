@@ -11,12 +11,20 @@ const ID: &str = "20240506-120000-0001";
 impl Lab {
     /// Puts a fixture in its place.
     fn stored(&self, fixture: &str, place: &str) {
-        let text =
-            std::fs::read_to_string(format!("{}/tests/formats/v1/{fixture}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let stash = self.sh("repo", &format!("git rev-parse -q --verify refs/upkeep/{ID}/changes || true"));
+        let text = std::fs::read_to_string(format!(
+            "{}/tests/formats/v1/{fixture}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap();
+        let stash = self.sh(
+            "repo",
+            &format!("git rev-parse -q --verify refs/upkeep/{ID}/changes || true"),
+        );
         self.write(
             place,
-            text.replace("@LAB@", &self.abs(".")).replace("@HEAD@", &self.head("repo")).replace("@STASH@", &stash),
+            text.replace("@LAB@", &self.abs("."))
+                .replace("@HEAD@", &self.head("repo"))
+                .replace("@STASH@", &stash),
         );
     }
 
@@ -28,24 +36,38 @@ impl Lab {
         let lab = Self::with_repo(&format!(
             "git config upkeep.rescueExpire never; {stash}; R=$LAB/repo/.git/upkeep/rescues/{ID}; mkdir -p $R; {script}"
         ));
-        lab.stored(fixture, &format!("repo/.git/upkeep/rescues/{ID}/manifest.json"));
+        lab.stored(
+            fixture,
+            &format!("repo/.git/upkeep/rescues/{ID}/manifest.json"),
+        );
         lab
     }
 }
 
-const REMOVED: &str =
-    "git worktree add -q ../wt; mv .git/worktrees/wt $R/admin; put $R/files/README rescued; put $R/files/$'\\xff'";
+const REMOVED: &str = "git worktree add -q ../wt; mv .git/worktrees/wt $R/admin; put $R/files/README rescued; put $R/files/$'\\xff'";
 
 #[test]
 fn a_rescue_of_a_reset() {
-    let lab = Lab::rescue("reset.json", "put $R/files/README rescued; mkdir $R/admin; cp .git/index $R/admin");
-    assert_eq!(lab.sh("repo", "git fresh undo -q >&2; cat README"), "rescued");
+    let lab = Lab::rescue(
+        "reset.json",
+        "put $R/files/README rescued; mkdir $R/admin; cp .git/index $R/admin",
+    );
+    assert_eq!(
+        lab.sh("repo", "git fresh undo -q >&2; cat README"),
+        "rescued"
+    );
 }
 
 #[test]
 fn a_rescue_of_a_removal_and_its_journal() {
-    let lab = Lab::rescue("prune.json", &format!("{REMOVED}; mv ../wt ../.upkeep-transit-{ID}"));
-    lab.stored("journal.json", &format!("repo/.git/upkeep/journal/{ID}.json"));
+    let lab = Lab::rescue(
+        "prune.json",
+        &format!("{REMOVED}; mv ../wt ../.upkeep-transit-{ID}"),
+    );
+    lab.stored(
+        "journal.json",
+        &format!("repo/.git/upkeep/journal/{ID}.json"),
+    );
     lab.run("repo", "git wt-prune; ls -A ..; git branch")
         .exits(0)
         .says("Finished the interrupted removal")
@@ -63,7 +85,13 @@ fn a_rescue_of_a_removal_and_its_journal() {
 #[test]
 fn a_checkpoint() {
     let lab = Lab::rescue("checkpoint.json", "git branch wt; put $R/files/.env secret");
-    assert_eq!(lab.sh("repo", "git wt-guard restore ../wt >&2; cat ../wt/README ../wt/.env"), "rescued\nsecret");
+    assert_eq!(
+        lab.sh(
+            "repo",
+            "git wt-guard restore ../wt >&2; cat ../wt/README ../wt/.env"
+        ),
+        "rescued\nsecret"
+    );
 }
 
 #[test]
@@ -73,7 +101,9 @@ fn an_override() {
         "override.jsonl",
         "repo/.git/upkeep/overrides/2ac587d39bdd8a5c5689a1ea3de602db3e439e20675af8b5ea585f2ea130557d.jsonl",
     );
-    lab.run("repo", "git fresh --ticket ../ticket").exits(0).says("on 2024-05-06: needed again");
+    lab.run("repo", "git fresh --ticket ../ticket")
+        .exits(0)
+        .says("on 2024-05-06: needed again");
 }
 
 #[test]
@@ -82,44 +112,80 @@ fn a_catalog_as_it_is_read_and_written() {
     lab.stored("catalog.json", "repo/.agent/index.json");
     let stored: Value = serde_json::from_str(&lab.read("repo/.agent/index.json")).unwrap();
     lab.run("repo", "git fresh; git fresh catalog").exits(0);
-    assert_eq!(serde_json::from_str::<Value>(&lab.read("repo/.agent/index.json")).unwrap(), stored);
+    assert_eq!(
+        serde_json::from_str::<Value>(&lab.read("repo/.agent/index.json")).unwrap(),
+        stored
+    );
 }
 
 #[test]
 fn the_record_of_missing_folders() {
     let lab = Lab::with_repo("git worktree add -q ../wt; rm -r ../wt; backdate .git/worktrees");
     lab.stored("missing.json", "repo/.git/upkeep/missing.json");
-    lab.run("repo", "git wt-prune").exits(0).says("removed_worktrees=1");
+    lab.run("repo", "git wt-prune")
+        .exits(0)
+        .says("removed_worktrees=1");
 }
 
 #[test]
 fn the_event_log_and_a_conversations_memory() {
     let lab = Lab::with_repo("git branch topic");
-    lab.stored("events.jsonl", "../home/.local/state/git-upkeep/events.jsonl");
-    lab.stored("session.jsonl", "../home/.local/state/git-upkeep/sessions/e8bc163c82eee18733288c7d4ac636db.jsonl");
-    assert_eq!(lab.run(".", "git wt-guard log --json").item("events", "file")["branch"], "topic");
+    lab.stored(
+        "events.jsonl",
+        "../home/.local/state/git-upkeep/events.jsonl",
+    );
+    lab.stored(
+        "session.jsonl",
+        "../home/.local/state/git-upkeep/sessions/e8bc163c82eee18733288c7d4ac636db.jsonl",
+    );
+    assert_eq!(
+        lab.run(".", "git wt-guard log --json")
+            .item("events", "file")["branch"],
+        "topic"
+    );
     lab.write(
         "payload",
-        json!({"session_id": "s1", "tool_name": "Write", "tool_input": {"file_path": "wt/file"}}).to_string(),
+        json!({"session_id": "s1", "tool_name": "Write", "tool_input": {"file_path": "wt/file"}})
+            .to_string(),
     );
-    lab.run(".", "git wt-guard hook < payload").exits(2).says("on the branch topic");
+    lab.run(".", "git wt-guard hook < payload")
+        .exits(2)
+        .says("on the branch topic");
 }
 
 #[test]
 fn an_installed_hook() {
     let lab = Lab::with_repo("");
     lab.stored("claude-settings.json", "repo/.claude/settings.json");
-    lab.run("repo", "git wt-guard install --project --agent claude --checkpoints").exits(0).says("unchanged");
-    assert_eq!(lab.sh("repo", "git wt-guard uninstall -q --project; cat .claude/settings.json"), "{}");
+    lab.run(
+        "repo",
+        "git wt-guard install --project --agent claude --checkpoints",
+    )
+    .exits(0)
+    .says("unchanged");
+    assert_eq!(
+        lab.sh(
+            "repo",
+            "git wt-guard uninstall -q --project; cat .claude/settings.json"
+        ),
+        "{}"
+    );
 }
 
 #[test]
 fn a_later_format_is_refused_and_never_dropped() {
     let lab = Lab::rescue("prune.json", REMOVED);
     let manifest = format!("repo/.git/upkeep/rescues/{ID}/manifest.json");
-    lab.write(&manifest, lab.read(&manifest).replace("\"version\":1", "\"version\":2"));
-    lab.run("repo", &format!("git -c upkeep.rescueExpire=0 wt-prune; git wt-prune undo {ID}"))
-        .exits(1)
-        .says("upgrade git-upkeep");
+    lab.write(
+        &manifest,
+        lab.read(&manifest)
+            .replace("\"version\":1", "\"version\":2"),
+    );
+    lab.run(
+        "repo",
+        &format!("git -c upkeep.rescueExpire=0 wt-prune; git wt-prune undo {ID}"),
+    )
+    .exits(1)
+    .says("upgrade git-upkeep");
     assert!(lab.exists(&manifest));
 }

@@ -18,18 +18,36 @@ fn the_committed_files_are_current() {
     let lab = Lab::new();
     lab.sh(".", "git fresh --install-manual prefix");
     for (committed, installed) in PLACES {
-        let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join(committed).display().to_string();
+        let committed = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join(committed)
+            .display()
+            .to_string();
         if std::env::var_os("UPKEEP_TEST_UPDATE").is_some() {
-            lab.sh(".", &format!("mkdir -p '{committed}'; cp prefix/share/{installed}/* '{committed}'"));
+            lab.sh(
+                ".",
+                &format!("mkdir -p '{committed}'; cp prefix/share/{installed}/* '{committed}'"),
+            );
         }
-        let run = lab.run(".", &format!("diff -ru '{committed}' prefix/share/{installed}"));
-        assert_eq!(run.code, 0, "stale; run `UPKEEP_TEST_UPDATE=1 cargo test manual`\n{run}");
+        let run = lab.run(
+            ".",
+            &format!("diff -ru '{committed}' prefix/share/{installed}"),
+        );
+        assert_eq!(
+            run.code, 0,
+            "stale; run `UPKEEP_TEST_UPDATE=1 cargo test manual`\n{run}"
+        );
     }
     for page in lab.files("prefix/share/man", &[]).values() {
         assert!(
-            ["DESCRIPTION", "EXAMPLES", "EXIT STATUS", "SETTINGS", "FILES"]
-                .iter()
-                .all(|section| page.contains(section))
+            [
+                "DESCRIPTION",
+                "EXAMPLES",
+                "EXIT STATUS",
+                "SETTINGS",
+                "FILES"
+            ]
+            .iter()
+            .all(|section| page.contains(section))
         );
     }
 }
@@ -64,31 +82,47 @@ fn completes(lab: &Lab, shell: &str) {
         let mut terminal = lab.terminal("repo", shell);
         terminal.shows("ready>");
         // The shell does not echo, so the finished line is made into a command that records it.
-        terminal.press(&format!("{typed}\t\x01echo \x05 > ~/ran; exit\r")).exits(0);
-        assert!(lab.read("../home/ran").trim().ends_with(completed), "{shell}: {typed}: {}", lab.read("../home/ran"));
+        terminal
+            .press(&format!("{typed}\t\x01echo \x05 > ~/ran; exit\r"))
+            .exits(0);
+        assert!(
+            lab.read("../home/ran").trim().ends_with(completed),
+            "{shell}: {typed}: {}",
+            lab.read("../home/ran")
+        );
     }
 }
 
 #[test]
 fn help_opens_the_man_page() {
-    let Some(lab) = installed("man -w man") else { return };
-    lab.run(".", "PATH=~/.cargo/bin:$PATH git fresh --help").exits(0).says("EXIT STATUS").says("--paths-from");
+    let Some(lab) = installed("man -w man") else {
+        return;
+    };
+    lab.run(".", "PATH=~/.cargo/bin:$PATH git fresh --help")
+        .exits(0)
+        .says("EXIT STATUS")
+        .says("--paths-from");
 }
 
 #[test]
 fn bash_completes() {
-    let Some(lab) =
-        installed("ls /usr/share/bash-completion/bash_completion /usr/share/bash-completion/completions/git")
-    else {
+    let Some(lab) = installed(
+        "ls /usr/share/bash-completion/bash_completion /usr/share/bash-completion/completions/git",
+    ) else {
         return;
     };
-    lab.write("../home/.bashrc", ". /usr/share/bash-completion/bash_completion; PS1='ready>'");
+    lab.write(
+        "../home/.bashrc",
+        ". /usr/share/bash-completion/bash_completion; PS1='ready>'",
+    );
     completes(&lab, "bash -i");
 }
 
 #[test]
 fn zsh_completes() {
-    let Some(lab) = installed("command -v zsh") else { return };
+    let Some(lab) = installed("command -v zsh") else {
+        return;
+    };
     lab.write(
         "../home/.zshrc",
         "fpath+=(~/.local/share/zsh/site-functions); autoload -U compinit; compinit -u; bindkey -e; PS1='ready>'",
@@ -98,25 +132,40 @@ fn zsh_completes() {
 
 #[test]
 fn fish_completes() {
-    let Some(lab) = installed("command -v fish") else { return };
+    let Some(lab) = installed("command -v fish") else {
+        return;
+    };
     for (typed, offered) in [
         ("git wt-prune --keep-b", "--keep-branches"),
         ("git -C . fresh reset --ign", "--ignored"),
         ("git wt-guard ", "uninstall"),
     ] {
-        lab.run("repo", &format!("fish -c 'complete -C \"{typed}\"'")).exits(0).says(offered);
+        lab.run("repo", &format!("fish -c 'complete -C \"{typed}\"'"))
+            .exits(0)
+            .says(offered);
     }
 }
 
 /// The first `sh` block after a heading of a page in `docs/`.
 fn recipe(page: &str, heading: &str) -> String {
-    let text = std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    text.split_once(heading).unwrap().1.split("```").nth(1).unwrap().strip_prefix("sh").unwrap().to_owned()
+    let text =
+        std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    text.split_once(heading)
+        .unwrap()
+        .1
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .strip_prefix("sh")
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
 fn the_job_wrapper_of_the_recipes_works() {
-    let lab = Lab::with_clones("put new; git add new; git diff --cached > ~/plan; git reset -q --hard; put leftover");
+    let lab = Lab::with_clones(
+        "put new; git add new; git diff --cached > ~/plan; git reset -q --hard; put leftover",
+    );
     lab.sh(".", "put ticket.md 'Add a file'; put ~/bin/make-plan 'cat ~/plan'; put ~/bin/make '#!/bin/sh\nls'; chmod +x ~/bin/*");
     let job = format!(
         "PATH=~/bin:$PATH; checkout=repo; commit={}; {}",
@@ -132,7 +181,14 @@ fn plain_git_brings_back_a_removed_worktree_as_the_manual_says() {
         "commit .gitignore .env; git worktree add -q ../wt; cd ../wt; put .env; put new; put README edited",
     );
     let before = lab.files("wt", &[".git"]);
-    let removal = "git wt-prune --idle 0 --dirty; id=$(ls .git/upkeep/rescues); R=.git/upkeep/rescues/$id";
-    lab.sh("repo", &format!("{removal}; {}", recipe("changes.md", "## A rescue with plain git")));
+    let removal =
+        "git wt-prune --idle 0 --dirty; id=$(ls .git/upkeep/rescues); R=.git/upkeep/rescues/$id";
+    lab.sh(
+        "repo",
+        &format!(
+            "{removal}; {}",
+            recipe("changes.md", "## A rescue with plain git")
+        ),
+    );
     assert_eq!(lab.files("rescued", &[".git"]), before);
 }

@@ -28,8 +28,13 @@ pub struct Proof {
 
 impl Proof {
     pub fn holds(&self, borrower: &Borrower) -> Result<bool> {
-        let has_packs = self.packs.iter().all(|index| index.is_file() && index.with_extension("pack").is_file());
-        let own = (!self.objects.is_empty()).then(|| Store::open(&borrower.store, borrower.hash())).transpose()?;
+        let has_packs = self
+            .packs
+            .iter()
+            .all(|index| index.is_file() && index.with_extension("pack").is_file());
+        let own = (!self.objects.is_empty())
+            .then(|| Store::open(&borrower.store, borrower.hash()))
+            .transpose()?;
         Ok(has_packs && own.is_none_or(|own| self.objects.iter().all(|id| own.contains(id))))
     }
 }
@@ -37,18 +42,26 @@ impl Proof {
 /// The bytes to copy from those sources that cannot be linked: on another filesystem, or another user's.
 pub fn cost<'a>(store: &Path, sources: impl IntoIterator<Item = &'a Path>) -> Result<u64> {
     let here = store.metadata().at("look at", store)?.dev();
-    let links = |meta: std::fs::Metadata| meta.dev() == here && [0, meta.uid()].contains(&process::our_user());
-    let copied = sources.into_iter().filter(|source| !source.metadata().is_ok_and(links));
+    let links = |meta: std::fs::Metadata| {
+        meta.dev() == here && [0, meta.uid()].contains(&process::our_user())
+    };
+    let copied = sources
+        .into_iter()
+        .filter(|source| !source.metadata().is_ok_and(links));
     Ok(copied
-        .map(|source| files::tree_size(source) + files::tree_size(&paths::parent(source).join("lfs/objects")))
+        .map(|source| {
+            files::tree_size(source) + files::tree_size(&paths::parent(source).join("lfs/objects"))
+        })
         .sum())
 }
 
 /// Brings every object of `sources`. To own all their files is the proof that nothing readable is lost.
 pub fn objects(store: &Path, sources: &[PathBuf]) -> Result<Proof> {
     if store.join("pack").is_symlink() {
-        return Err(Error::new(format!("{} is a symlink", show(&store.join("pack"))))
-            .hint("replace it with a copy, and run this again"));
+        return Err(
+            Error::new(format!("{} is a symlink", show(&store.join("pack"))))
+                .hint("replace it with a copy, and run this again"),
+        );
     }
     let mut bringer = Bringer::new(store)?;
     let mut proof = Proof::default();
@@ -79,18 +92,28 @@ struct Bringer<'a> {
 
 impl<'a> Bringer<'a> {
     fn new(store: &'a Path) -> Result<Self> {
-        Ok(Self { store, owner: store.metadata().at("look at", store)?, touched: BTreeSet::new() })
+        Ok(Self {
+            store,
+            owner: store.metadata().at("look at", store)?,
+            touched: BTreeSet::new(),
+        })
     }
 
     /// Returns whether every listed file was still there.
     fn pass(&mut self, source: &Path, listing: &Listing, proof: &mut Proof) -> Result<bool> {
         let mut whole = true;
         let needed = |listing: &Listing| -> u64 {
-            let packs = listing
-                .packs
-                .iter()
-                .filter(|index| !self.store.join("pack").join(paths::from_bytes(paths::name(index))).exists());
-            packs.filter_map(|index| index.with_extension("pack").metadata().ok()).map(|meta| meta.len()).sum()
+            let packs = listing.packs.iter().filter(|index| {
+                !self
+                    .store
+                    .join("pack")
+                    .join(paths::from_bytes(paths::name(index)))
+                    .exists()
+            });
+            packs
+                .filter_map(|index| index.with_extension("pack").metadata().ok())
+                .map(|meta| meta.len())
+                .sum()
         };
         if cost(self.store, [source])? > 0 {
             require_room(self.store, needed(listing))?;
@@ -126,14 +149,25 @@ impl<'a> Bringer<'a> {
     /// The pack's own name, unless a file of that name is here that we cannot rely on: one that differs, or one
     /// with no `.keep`, which a repack that is under way may already have marked for deletion.
     fn name_for(&self, index: &Path) -> Result<PathBuf> {
-        let same = self.store.join("pack").join(paths::from_bytes(paths::name(index)));
+        let same = self
+            .store
+            .join("pack")
+            .join(paths::from_bytes(paths::name(index)));
         let length = |index: &Path| {
-            index.with_extension("pack").symlink_metadata().ok().filter(|meta| meta.is_file()).map(|meta| meta.len())
+            index
+                .with_extension("pack")
+                .symlink_metadata()
+                .ok()
+                .filter(|meta| meta.is_file())
+                .map(|meta| meta.len())
         };
         let is_free = !files::exists(&same.with_extension("pack")) && !files::exists(&same);
         let is_kept = length(&same) == length(index) && files::exists(&same.with_extension("keep"));
-        let is_costly_twin =
-            || Ok::<_, Error>(length(&same) == length(index) && cost(self.store, [paths::parent(index)])? > 0);
+        let is_costly_twin = || {
+            Ok::<_, Error>(
+                length(&same) == length(index) && cost(self.store, [paths::parent(index)])? > 0,
+            )
+        };
         Ok(if is_free || is_kept || is_costly_twin()? {
             same
         } else {
@@ -158,8 +192,14 @@ impl<'a> Bringer<'a> {
 
     /// Returns `false` if `from` is gone.
     fn file(&mut self, from: &Path, to: &Path) -> Result<bool> {
-        let from = if from.is_symlink() { paths::resolve(from) } else { from.to_owned() };
-        let Some(meta) = files::stat(&from)? else { return Ok(false) };
+        let from = if from.is_symlink() {
+            paths::resolve(from)
+        } else {
+            from.to_owned()
+        };
+        let Some(meta) = files::stat(&from)? else {
+            return Ok(false);
+        };
         self.folder(paths::parent(to))?;
         // A file that its owner keeps private would be of no use to the store's owner as a link.
         let is_readable = meta.uid() == self.owner.uid() || meta.mode() & 0o004 != 0;
@@ -177,9 +217,13 @@ impl<'a> Bringer<'a> {
 fn require_room(store: &Path, bytes: u64) -> Result<()> {
     let free = files::free_space(store)?;
     if free < bytes {
-        let message =
-            format!("copying the objects needs {} of space, and {} is free", words::size(bytes), words::size(free));
-        return Err(Error::new(message).hint("free some disk space, or take only what is needed with --repack"));
+        let message = format!(
+            "copying the objects needs {} of space, and {} is free",
+            words::size(bytes),
+            words::size(free)
+        );
+        return Err(Error::new(message)
+            .hint("free some disk space, or take only what is needed with --repack"));
     }
     Ok(())
 }
@@ -187,10 +231,17 @@ fn require_room(store: &Path, bytes: u64) -> Result<()> {
 /// What else git and Git LFS find through the alternates file.
 pub fn extras(borrower: &Borrower, sources: &[PathBuf]) -> Result<()> {
     let mut bringer = Bringer::new(&borrower.store)?;
-    for (repo, source) in borrower.repos.iter().flat_map(|repo| sources.iter().map(move |source| (repo, source))) {
+    for (repo, source) in borrower
+        .repos
+        .iter()
+        .flat_map(|repo| sources.iter().map(move |source| (repo, source)))
+    {
         let theirs = paths::resolve(&paths::parent(source).join("lfs/objects"));
         files::walk(&theirs, |from, meta| {
-            let to = repo.common_dir.join("lfs/objects").join(from.strip_prefix(&theirs).unwrap_or(from));
+            let to = repo
+                .common_dir
+                .join("lfs/objects")
+                .join(from.strip_prefix(&theirs).unwrap_or(from));
             if meta.is_file() && !files::exists(&to) {
                 bringer.file(from, &to)?;
             }
@@ -200,14 +251,25 @@ pub fn extras(borrower: &Borrower, sources: &[PathBuf]) -> Result<()> {
 
     let graphs = Path::new("info/commit-graphs");
     let chain = borrower.store.join(graphs).join("commit-graph-chain");
-    for hash in input::read_if_there(&chain, input::SMALL)?.unwrap_or_default().lines().filter_map(crate::git::parse_id)
+    for hash in input::read_if_there(&chain, input::SMALL)?
+        .unwrap_or_default()
+        .lines()
+        .filter_map(crate::git::parse_id)
     {
         let name = graphs.join(format!("graph-{hash}.graph"));
-        let (to, from) =
-            (borrower.store.join(&name), sources.iter().map(|source| source.join(&name)).find(|from| from.exists()));
+        let (to, from) = (
+            borrower.store.join(&name),
+            sources
+                .iter()
+                .map(|source| source.join(&name))
+                .find(|from| from.exists()),
+        );
         if !to.exists() && !from.map_or(Ok(false), |from| bringer.file(&from, &to))? {
             // The chain is only a cache, and git complains of one whose base is lost.
-            return files::rename(&chain, &files::free_name(&paths::suffixed(&chain, ".upkeep")));
+            return files::rename(
+                &chain,
+                &files::free_name(&paths::suffixed(&chain, ".upkeep")),
+            );
         }
     }
     Ok(())

@@ -35,16 +35,32 @@ impl Claim {
     pub fn take(borrower: &Borrower) -> Result<Self> {
         let store = &borrower.store;
         let was_killed = files::exists(&lock_path(store));
-        let lock = Lock::take(&lock_path(store), "git alternates-fix", Duration::Seconds(600))?
-            .map_err(|holder| Error::new(format!("{holder} is still repairing it")).hint("try again later"))?;
-        let mut claim = Self { store: store.clone(), gc_locks: Vec::new(), _lock: lock };
+        let lock = Lock::take(
+            &lock_path(store),
+            "git alternates-fix",
+            Duration::Seconds(600),
+        )?
+        .map_err(|holder| {
+            Error::new(format!("{holder} is still repairing it")).hint("try again later")
+        })?;
+        let mut claim = Self {
+            store: store.clone(),
+            gc_locks: Vec::new(),
+            _lock: lock,
+        };
         if was_killed {
             clear_temporary_files(borrower)?;
         }
         let gits_lock = store.join("info/alternates.lock");
         if !files::write_new(&gits_lock, MARK)? && !is_ours(&gits_lock) {
-            return Err(Error::new(format!("{} exists, so git may be writing the file", show(&gits_lock)))
-                .hint(format!("if no git is running there, remove {}", quote(&gits_lock))));
+            return Err(Error::new(format!(
+                "{} exists, so git may be writing the file",
+                show(&gits_lock)
+            ))
+            .hint(format!(
+                "if no git is running there, remove {}",
+                quote(&gits_lock)
+            )));
         }
         for repo in &borrower.repos {
             let file = repo.common_dir.join("gc.pid");
@@ -63,13 +79,17 @@ fn hold_off_gc(file: &Path) -> Result<()> {
         return Ok(());
     }
     let theirs = input::read_line(file).unwrap_or_default();
-    let is_recent = files::stat(file)?
-        .is_some_and(|meta| !Duration::Seconds(12 * 3600).has_passed(files::modified(&meta), Timestamp::now()));
-    match theirs.split_once_str(" ").and_then(|(pid, place)| Some((pid.to_str().ok()?.parse().ok()?, place))) {
-        Some((pid, place)) if is_recent && (place != host || process::is_running(pid)) => {
-            Err(Error::new(format!("`git gc` is running there, as pid {pid}"))
-                .hint("run this again when it has finished"))
-        }
+    let is_recent = files::stat(file)?.is_some_and(|meta| {
+        !Duration::Seconds(12 * 3600).has_passed(files::modified(&meta), Timestamp::now())
+    });
+    match theirs
+        .split_once_str(" ")
+        .and_then(|(pid, place)| Some((pid.to_str().ok()?.parse().ok()?, place)))
+    {
+        Some((pid, place)) if is_recent && (place != host || process::is_running(pid)) => Err(
+            Error::new(format!("`git gc` is running there, as pid {pid}"))
+                .hint("run this again when it has finished"),
+        ),
         _ => files::write_atomic(file, &ours),
     }
 }
@@ -80,18 +100,28 @@ impl Drop for Claim {
             if keep.extension().is_some_and(|end| end == "keep") && is_ours(&keep) {
                 // A pack that never got its index is of no use to git.
                 let unfinished = !files::exists(&keep.with_extension("idx"));
-                let parts = ["pack", "promisor", "mtimes", "rev"].into_iter().filter(|_| unfinished);
-                parts.chain(["keep"]).for_each(|end| drop(files::remove(&keep.with_extension(end))));
+                let parts = ["pack", "promisor", "mtimes", "rev"]
+                    .into_iter()
+                    .filter(|_| unfinished);
+                parts
+                    .chain(["keep"])
+                    .for_each(|end| drop(files::remove(&keep.with_extension(end))));
             }
         }
         let gits_lock = Some(self.store.join("info/alternates.lock")).filter(|lock| is_ours(lock));
-        self.gc_locks.iter().chain(&gits_lock).for_each(|file| drop(files::remove(file)));
+        self.gc_locks
+            .iter()
+            .chain(&gits_lock)
+            .for_each(|file| drop(files::remove(file)));
     }
 }
 
 fn clear_temporary_files(borrower: &Borrower) -> Result<()> {
     let store = &borrower.store;
-    let mut dirs: Vec<_> = files::list(store)?.into_iter().filter(|dir| is_fan_out(dir)).collect();
+    let mut dirs: Vec<_> = files::list(store)?
+        .into_iter()
+        .filter(|dir| is_fan_out(dir))
+        .collect();
     dirs.extend(["", "pack", "info", "info/commit-graphs"].map(|dir| store.join(dir)));
     for repo in &borrower.repos {
         dirs.push(repo.common_dir.clone());
@@ -101,9 +131,12 @@ fn clear_temporary_files(borrower: &Borrower) -> Result<()> {
         })?;
     }
     for dir in dirs {
-        let temporary =
-            files::list(&dir)?.into_iter().filter(|file| paths::name(file).starts_with(files::TEMP_PREFIX.as_bytes()));
-        temporary.into_iter().try_for_each(|file| files::remove(&file))?;
+        let temporary = files::list(&dir)?
+            .into_iter()
+            .filter(|file| paths::name(file).starts_with(files::TEMP_PREFIX.as_bytes()));
+        temporary
+            .into_iter()
+            .try_for_each(|file| files::remove(&file))?;
     }
     Ok(())
 }

@@ -16,7 +16,8 @@ pub fn from_working_files(borrower: &Borrower, missing: &[ObjectId]) -> Result<(
     let missing: HashSet<_> = missing.iter().collect();
     for repo in &borrower.repos {
         for (worktree, root) in roots::worktrees(repo)? {
-            if let Some(root) = root.filter(|root| root.is_dir() && worktree.index_path().exists()) {
+            if let Some(root) = root.filter(|root| root.is_dir() && worktree.index_path().exists())
+            {
                 heal(&worktree.with_root(&root), &root, &missing)?;
             }
         }
@@ -27,13 +28,24 @@ pub fn from_working_files(borrower: &Borrower, missing: &[ObjectId]) -> Result<(
 fn heal(worktree: &Repo, root: &Path, missing: &HashSet<&ObjectId>) -> Result<()> {
     let index = Index::read(worktree)?;
     let mut regular = Vec::new();
-    for item in index.items().filter(|item| missing.contains(&item.entry().id)) {
+    for item in index
+        .items()
+        .filter(|item| missing.contains(&item.entry().id))
+    {
         let file = root.join(item.path);
         if let Ok(target) = std::fs::read_link(&file) {
-            worktree.git().args(["hash-object", "-w", "--stdin"]).input(paths::bytes(&target)).run()?;
+            worktree
+                .git()
+                .args(["hash-object", "-w", "--stdin"])
+                .input(paths::bytes(&target))
+                .run()?;
         } else if input::open(&file).is_ok() {
             regular.push((
-                [gix::quote::ansi_c::quote(paths::bytes(item.path).as_bstr()).as_bytes(), b"\n"].concat(),
+                [
+                    gix::quote::ansi_c::quote(paths::bytes(item.path).as_bstr()).as_bytes(),
+                    b"\n",
+                ]
+                .concat(),
                 item.entry().id,
             ));
         }
@@ -41,9 +53,19 @@ fn heal(worktree: &Repo, root: &Path, missing: &HashSet<&ObjectId>) -> Result<()
     // `git add` would trust the index and store nothing. A file is stored only if it hashes to the missing blob.
     for filters in [&["--no-filters"][..], &[]] {
         let hash = |more: &[&str], list: Vec<u8>| {
-            worktree.git().args(["hash-object", "--stdin-paths"]).args(filters).args(more).input(list).run()
+            worktree
+                .git()
+                .args(["hash-object", "--stdin-paths"])
+                .args(filters)
+                .args(more)
+                .input(list)
+                .run()
         };
-        let ids = hash(&[], regular.iter().flat_map(|(line, _)| line.clone()).collect()).unwrap_or_default();
+        let ids = hash(
+            &[],
+            regular.iter().flat_map(|(line, _)| line.clone()).collect(),
+        )
+        .unwrap_or_default();
         let mut ids = ids.lines().map(parse_id);
         let unmodified = regular.extract_if(.., |(_, id)| ids.next().flatten() == Some(*id));
         hash(&["-w"], unmodified.flat_map(|(line, _)| line).collect())?;
@@ -54,7 +76,12 @@ fn heal(worktree: &Repo, root: &Path, missing: &HashSet<&ObjectId>) -> Result<()
     let entries = worktree.git().args(["ls-files", "--stage", "-z"]).run();
     // An index with conflicts makes no tree.
     let _ = entries
-        .and_then(|entries| git().args(["update-index", "-z", "--index-info"]).input(entries).run())
+        .and_then(|entries| {
+            git()
+                .args(["update-index", "-z", "--index-info"])
+                .input(entries)
+                .run()
+        })
         .and_then(|_| git().args(["write-tree", "--missing-ok"]).run());
     Ok(())
 }

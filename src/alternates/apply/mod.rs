@@ -43,7 +43,10 @@ pub struct Repairer<'a> {
 
 impl<'a> Repairer<'a> {
     pub fn new(args: &'a Args) -> Self {
-        Self { args, mirrors: fetch::Mirrors::default() }
+        Self {
+            args,
+            mirrors: fetch::Mirrors::default(),
+        }
     }
 
     /// The remotes that `--fetch` could not reach.
@@ -81,22 +84,51 @@ impl<'a> Repairer<'a> {
             }
         }
         let needs_dependents = repair == Repair::Recover || self.args.repack;
-        let dependents = if needs_dependents { borrowers.depending_on(borrower, donors) } else { Vec::new() };
+        let dependents = if needs_dependents {
+            borrowers.depending_on(borrower, donors)
+        } else {
+            Vec::new()
+        };
         if repair == Repair::Recover {
             case.recovery = self.recover(borrower, &chain, &dependents, donors)?;
         }
-        let Recovery { stores, still_missing, donors: chosen } = &case.recovery;
+        let Recovery {
+            stores,
+            still_missing,
+            donors: chosen,
+        } = &case.recovery;
 
-        let dead: Vec<_> = chain.own().filter(|link| link.is_dead()).map(|link| link.span.clone()).collect();
-        let sources: Vec<_> = chain.stores(Health::Live).map(Path::to_owned).chain(stores.iter().cloned()).collect();
-        let lacks_lfs = chain.is_cut() && uses_lfs(&borrower.store) && !stores.iter().any(|store| uses_lfs(store));
-        let caveat = if lacks_lfs { "; no donor had Git LFS files, so run `git lfs fetch --all`" } else { "" };
+        let dead: Vec<_> = chain
+            .own()
+            .filter(|link| link.is_dead())
+            .map(|link| link.span.clone())
+            .collect();
+        let sources: Vec<_> = chain
+            .stores(Health::Live)
+            .map(Path::to_owned)
+            .chain(stores.iter().cloned())
+            .collect();
+        let lacks_lfs = chain.is_cut()
+            && uses_lfs(&borrower.store)
+            && !stores.iter().any(|store| uses_lfs(store));
+        let caveat = if lacks_lfs {
+            "; no donor had Git LFS files, so run `git lfs fetch --all`"
+        } else {
+            ""
+        };
         if repair == Repair::DropDeadEntries {
             bring::objects(&borrower.store, stores)?;
             bring::extras(borrower, &sources)?;
             let backup = rewrite(&chain, &file::replace(&chain.file, &dead, None))?;
-            let state = if Chain::read(&borrower.store)?.borrows() { State::Borrowing } else { State::SelfContained };
-            return Ok(Done { backup: Some(backup), ..Done::new(state, &format!("removed the dead entry{caveat}")) });
+            let state = if Chain::read(&borrower.store)?.borrows() {
+                State::Borrowing
+            } else {
+                State::SelfContained
+            };
+            return Ok(Done {
+                backup: Some(backup),
+                ..Done::new(state, &format!("removed the dead entry{caveat}"))
+            });
         }
         if !still_missing.is_empty() {
             if let Some(done) = salvage(borrower, &chain, &case.recovery, &dependents, donors)? {
@@ -112,28 +144,48 @@ impl<'a> Repairer<'a> {
             let state = State::of(&borrower.audit(donors.lenders, true));
             return Ok(Done {
                 backup: Some(backup),
-                ..Done::new(state, &format!("now borrows from {}", show(paths::short(donor))))
+                ..Done::new(
+                    state,
+                    &format!("now borrows from {}", show(paths::short(donor))),
+                )
             });
         }
 
         let backup = self.detach(borrower, &chain, &sources, &dependents)?;
         // Donors were judged some time ago, and may have lost objects since.
         if repair == Repair::Recover
-            && !stores
-                .iter()
-                .all(|store| donors.lenders.get(store, borrower.hash()).is_ok_and(|it| it.store.is_current()))
+            && !stores.iter().all(|store| {
+                donors
+                    .lenders
+                    .get(store, borrower.hash())
+                    .is_ok_and(|it| it.store.is_current())
+            })
         {
             let alone = borrower.check(&Chain::read(&borrower.store)?, &[], donors.lenders, true);
             if !alone.is_ok_and(|check| check.missing.is_empty()) {
-                backup.iter().try_for_each(|backup| files::rename(backup, &file::path_in(&borrower.store)))?;
-                return Err(Error::new("a donor changed during the repair").hint("nothing is lost; run this again"));
+                backup.iter().try_for_each(|backup| {
+                    files::rename(backup, &file::path_in(&borrower.store))
+                })?;
+                return Err(Error::new("a donor changed during the repair")
+                    .hint("nothing is lost; run this again"));
             }
         }
-        Ok(Done { backup, ..Done::new(State::SelfContained, &format!("made self-contained{caveat}")) })
+        Ok(Done {
+            backup,
+            ..Done::new(
+                State::SelfContained,
+                &format!("made self-contained{caveat}"),
+            )
+        })
     }
 
     /// Another run, or the repair of a lender, has been here since the audit. The inner error: nothing is left to do.
-    fn reconsider(&self, borrower: &Borrower, planned: Repair, donors: &Donors) -> Result<Result<Repair, Done>> {
+    fn reconsider(
+        &self,
+        borrower: &Borrower,
+        planned: Repair,
+        donors: &Donors,
+    ) -> Result<Result<Repair, Done>> {
         let facts = borrower.audit(donors.lenders, self.args.deep);
         let state = State::of(&facts);
         facts.failure.map_or(Ok(()), Err)?;
@@ -156,14 +208,22 @@ impl<'a> Repairer<'a> {
         donors: &mut Donors,
     ) -> Result<Recovery> {
         let mut recovery = donors.find(borrower, chain, dependents)?;
-        let remotes = if self.args.fetch { borrower.repo().settings()?.remotes() } else { Vec::new() };
+        let remotes = if self.args.fetch {
+            borrower.repo().settings()?.remotes()
+        } else {
+            Vec::new()
+        };
         // First all that each remote offers, then by id what no ref there reaches any more.
-        for (by_id, remote) in
-            [false, true].into_iter().flat_map(|by_id| remotes.iter().map(move |remote| (by_id, remote)))
+        for (by_id, remote) in [false, true]
+            .into_iter()
+            .flat_map(|by_id| remotes.iter().map(move |remote| (by_id, remote)))
         {
             if !recovery.still_missing.is_empty()
-                && let Some(store) =
-                    self.mirrors.fetch(borrower.repo(), remote, if by_id { &recovery.still_missing } else { &[] })?
+                && let Some(store) = self.mirrors.fetch(
+                    borrower.repo(),
+                    remote,
+                    if by_id { &recovery.still_missing } else { &[] },
+                )?
             {
                 donors.lenders.forget(&store);
                 donors.add(store);
@@ -209,7 +269,12 @@ impl<'a> Repairer<'a> {
 
 impl Done {
     fn new(state: State, what: &str) -> Self {
-        Self { state, what: what.into(), backup: None, left: None }
+        Self {
+            state,
+            what: what.into(),
+            backup: None,
+            left: None,
+        }
     }
 }
 
@@ -225,11 +290,21 @@ fn salvage(
     bring::extras(borrower, &recovery.stores)?;
     heal::from_working_files(borrower, &recovery.still_missing)?;
     donors.lenders.forget(&borrower.store);
-    if donors.find(borrower, chain, dependents)?.still_missing.is_empty() {
+    if donors
+        .find(borrower, chain, dependents)?
+        .still_missing
+        .is_empty()
+    {
         return Ok(None);
     }
     let left = Some(borrower.check(chain, &[], donors.lenders, true)?);
-    Ok(Some(Done { left, ..Done::new(State::Broken, "added what could be had; the entry and all refs stay") }))
+    Ok(Some(Done {
+        left,
+        ..Done::new(
+            State::Broken,
+            "added what could be had; the entry and all refs stay",
+        )
+    }))
 }
 
 fn backup_name(chain: &Chain) -> PathBuf {

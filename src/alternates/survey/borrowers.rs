@@ -24,9 +24,17 @@ impl Borrowers {
     }
 
     fn add(&mut self, borrower: &Borrower, chain: &Chain) {
-        self.seen.extend(borrower.repos.iter().map(|repo| repo.common_dir.clone()));
-        for store in chain.stores(Health::Live).chain(chain.stores(Health::TooDeep)).chain([chain.store.as_path()]) {
-            self.readers.entry(store.into()).or_default().push(borrower.clone());
+        self.seen
+            .extend(borrower.repos.iter().map(|repo| repo.common_dir.clone()));
+        for store in chain
+            .stores(Health::Live)
+            .chain(chain.stores(Health::TooDeep))
+            .chain([chain.store.as_path()])
+        {
+            self.readers
+                .entry(store.into())
+                .or_default()
+                .push(borrower.clone());
         }
     }
 
@@ -35,7 +43,10 @@ impl Borrowers {
         let home = lender.repo().path();
         for place in [paths::parent(&home), paths::parent(paths::parent(&home))] {
             if self.seen.insert(place.into()) {
-                let new = donors.around(place).iter().filter(|repo| !self.seen.contains(&repo.common_dir));
+                let new = donors
+                    .around(place)
+                    .iter()
+                    .filter(|repo| !self.seen.contains(&repo.common_dir));
                 for neighbour in Borrower::group(new.cloned()) {
                     if let Ok(chain) = Chain::read(&neighbour.store) {
                         self.add(&neighbour, &chain);
@@ -47,6 +58,12 @@ impl Borrowers {
             true => one.repo().common_dir != lender.repo().common_dir,
             false => Chain::read(&one.store).is_ok_and(|now| now.borrows_from(&lender.store)),
         };
-        self.readers.get(&lender.store).into_iter().flatten().filter(still_does).cloned().collect()
+        self.readers
+            .get(&lender.store)
+            .into_iter()
+            .flatten()
+            .filter(still_does)
+            .cloned()
+            .collect()
     }
 }

@@ -53,12 +53,22 @@ pub struct Chain {
 
 impl Chain {
     pub fn read(store: &Path) -> Result<Self> {
-        let mut chain = Self { store: store.into(), file: read_file(store)?, links: Vec::new() };
+        let mut chain = Self {
+            store: store.into(),
+            file: read_file(store)?,
+            links: Vec::new(),
+        };
         let mut seen = HashSet::from([store.to_owned()]);
         let mut beyond = Vec::new();
         chain.follow(store, &chain.file.clone(), 1, &mut seen, &mut beyond)?;
         while let Some(store) = beyond.pop() {
-            chain.follow(&store, &read_file(&store)?, DEEPEST + 1, &mut seen, &mut beyond)?;
+            chain.follow(
+                &store,
+                &read_file(&store)?,
+                DEEPEST + 1,
+                &mut seen,
+                &mut beyond,
+            )?;
         }
         Ok(chain)
     }
@@ -82,7 +92,14 @@ impl Chain {
                 Err(_) => (paths::resolve(&full), Health::Gone),
                 Ok(real) if seen.contains(&real) => (real, Health::Repeated),
                 Ok(real) if !is_store(&real)? => (real, Health::NoStore),
-                Ok(real) => (real, if depth > DEEPEST { Health::TooDeep } else { Health::Live }),
+                Ok(real) => (
+                    real,
+                    if depth > DEEPEST {
+                        Health::TooDeep
+                    } else {
+                        Health::Live
+                    },
+                ),
             };
             let raw = file[entry.span.clone()].to_vec();
             let link = Link {
@@ -104,9 +121,16 @@ impl Chain {
                 }
             }
         }
-        if !all_live && file.iter().any(|byte| byte.is_ascii_control() && !b"\t\n\r".contains(byte)) {
-            return Err(Error::new(format!("{} is binary, and not a list of paths", show(&file::path_in(from))))
-                .hint("write the lender's objects folder into it, as one line of UTF-8"));
+        if !all_live
+            && file
+                .iter()
+                .any(|byte| byte.is_ascii_control() && !b"\t\n\r".contains(byte))
+        {
+            return Err(Error::new(format!(
+                "{} is binary, and not a list of paths",
+                show(&file::path_in(from))
+            ))
+            .hint("write the lender's objects folder into it, as one line of UTF-8"));
         }
         Ok(())
     }
@@ -117,7 +141,10 @@ impl Chain {
     }
 
     pub fn stores(&self, health: Health) -> impl Iterator<Item = &Path> {
-        self.links.iter().filter(move |link| link.health == health).map(|link| link.resolved.as_path())
+        self.links
+            .iter()
+            .filter(move |link| link.health == health)
+            .map(|link| link.resolved.as_path())
     }
 
     pub fn borrows(&self) -> bool {
@@ -125,12 +152,16 @@ impl Chain {
     }
 
     pub fn borrows_from(&self, store: &Path) -> bool {
-        self.stores(Health::Live).chain(self.stores(Health::TooDeep)).any(|lender| lender == store)
+        self.stores(Health::Live)
+            .chain(self.stores(Health::TooDeep))
+            .any(|lender| lender == store)
     }
 
     /// Whether git cannot follow some entry, here or further down.
     pub fn is_cut(&self) -> bool {
-        self.links.iter().any(|link| link.is_dead() || link.health == Health::TooDeep)
+        self.links
+            .iter()
+            .any(|link| link.is_dead() || link.health == Health::TooDeep)
     }
 }
 
@@ -140,11 +171,24 @@ fn read_file(store: &Path) -> Result<Vec<u8>> {
 
 /// Git accepts any folder, such as a `.git` in place of `.git/objects`, and then finds nothing in it.
 pub fn is_store(dir: &Path) -> Result<bool> {
-    let has_fan_out = || Ok::<_, Error>(files::list(dir)?.iter().any(|entry| super::store::is_fan_out(entry)));
-    Ok(dir.is_dir() && (files::stat(&dir.join("pack"))?.is_some() || file::path_in(dir).is_file() || has_fan_out()?))
+    let has_fan_out = || {
+        Ok::<_, Error>(
+            files::list(dir)?
+                .iter()
+                .any(|entry| super::store::is_fan_out(entry)),
+        )
+    };
+    Ok(dir.is_dir()
+        && (files::stat(&dir.join("pack"))?.is_some()
+            || file::path_in(dir).is_file()
+            || has_fan_out()?))
 }
 
 /// The repository that a store belongs to, as people name it.
 pub fn owner_of(store: &Path) -> PathBuf {
-    if paths::name(store) == b"objects" { home_of(paths::parent(store)) } else { store.into() }
+    if paths::name(store) == b"objects" {
+        home_of(paths::parent(store))
+    } else {
+        store.into()
+    }
 }

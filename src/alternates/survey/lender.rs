@@ -22,14 +22,23 @@ pub struct Lenders(Mutex<HashMap<(PathBuf, gix::hash::Kind), Slot>>);
 
 impl Lenders {
     pub fn get(&self, store: &Path, hash: gix::hash::Kind) -> Result<Arc<Lender>> {
-        let slot =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry((store.into(), hash)).or_default().clone();
-        slot.get_or_init(|| Lender::open(store, hash).map(Arc::new)).clone()
+        let slot = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry((store.into(), hash))
+            .or_default()
+            .clone();
+        slot.get_or_init(|| Lender::open(store, hash).map(Arc::new))
+            .clone()
     }
 
     /// For a store that has changed.
     pub fn forget(&self, store: &Path) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|(known, _), _| known != store);
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .retain(|(known, _), _| known != store);
     }
 }
 
@@ -60,9 +69,17 @@ struct Reach {
 
 impl Lender {
     fn open(dir: &Path, hash: gix::hash::Kind) -> Result<Self> {
-        let repo = Repo::open(paths::parent(dir), None).ok().filter(|_| paths::name(dir) == b"objects");
+        let repo = Repo::open(paths::parent(dir), None)
+            .ok()
+            .filter(|_| paths::name(dir) == b"objects");
         // Reading a reftable means running git in it, which needs its owner's trust.
-        let repo = repo.and_then(|repo| if repo.format.reftable { repo.trusted().ok() } else { Some(repo) });
+        let repo = repo.and_then(|repo| {
+            if repo.format.reftable {
+                repo.trusted().ok()
+            } else {
+                Some(repo)
+            }
+        });
         let tips = repo.as_ref().and_then(|repo| {
             let named = refs::list(repo).ok()?.into_iter().map(|(_, id)| id);
             Some(named.chain(refs::resolve(repo, "HEAD").ok()?).collect())
@@ -70,8 +87,13 @@ impl Lender {
         Ok(Self {
             store: Store::open(dir, hash)?,
             tips,
-            further: Chain::read(dir)?.stores(Health::Live).map(Path::to_owned).collect(),
-            is_cut: repo.as_ref().is_some_and(|repo| repo.is_shallow() || repo.format.partial),
+            further: Chain::read(dir)?
+                .stores(Health::Live)
+                .map(Path::to_owned)
+                .collect(),
+            is_cut: repo
+                .as_ref()
+                .is_some_and(|repo| repo.is_shallow() || repo.format.partial),
             is_precious: repo.is_some_and(|repo| repo.format.precious),
             reach: OnceLock::new(),
             is_whole: OnceLock::new(),
@@ -83,10 +105,14 @@ impl Lender {
         let walk = |tips: &Vec<ObjectId>| {
             let (stores, bounds) = ([&self.store], Bounds::default());
             let mut walk = Walk::new(&stores, &bounds);
-            tips.iter().all(|tip| walk.is_whole((*tip, None), &mut |_, _| false))
+            tips.iter()
+                .all(|tip| walk.is_whole((*tip, None), &mut |_, _| false))
         };
-        let may =
-            |tips| !self.is_cut && self.further.is_empty() && (!deep || *self.is_whole.get_or_init(|| walk(tips)));
+        let may = |tips| {
+            !self.is_cut
+                && self.further.is_empty()
+                && (!deep || *self.is_whole.get_or_init(|| walk(tips)))
+        };
         self.tips.as_ref().is_some_and(may)
     }
 
@@ -103,39 +129,82 @@ impl Lender {
     pub fn keeps(&self, (id, kind): Edge, near: &[ObjectId]) -> bool {
         let Some(tips) = &self.tips else { return false };
         let (reach, further) = self.reach.get_or_init(|| {
-            let further = self.further.iter().filter_map(|dir| Store::open(dir, self.store.hash).ok());
-            (RwLock::new(Reach { known: tips.iter().copied().collect(), ..Reach::default() }), further.collect())
+            let further = self
+                .further
+                .iter()
+                .filter_map(|dir| Store::open(dir, self.store.hash).ok());
+            (
+                RwLock::new(Reach {
+                    known: tips.iter().copied().collect(),
+                    ..Reach::default()
+                }),
+                further.collect(),
+            )
         });
-        if reach.read().unwrap_or_else(PoisonError::into_inner).known.contains(&id) {
+        if reach
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .known
+            .contains(&id)
+        {
             return true;
         }
         let stores: Vec<_> = std::iter::once(&self.store).chain(further).collect();
-        reach.write().unwrap_or_else(PoisonError::into_inner).search((id, kind), near, tips, &stores)
+        reach
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .search((id, kind), near, tips, &stores)
     }
 }
 
 impl Reach {
-    fn search(&mut self, (id, kind): Edge, near: &[ObjectId], tips: &[ObjectId], stores: &[&Store]) -> bool {
-        let mut reader = self.reader.take().and_then(|reader| reader.into_inner().ok()).unwrap_or_default();
+    fn search(
+        &mut self,
+        (id, kind): Edge,
+        near: &[ObjectId],
+        tips: &[ObjectId],
+        stores: &[&Store],
+    ) -> bool {
+        let mut reader = self
+            .reader
+            .take()
+            .and_then(|reader| reader.into_inner().ok())
+            .unwrap_or_default();
         let mut read = |id: &ObjectId| stores.iter().find_map(|store| reader.read(store, id));
-        let mut near = near.iter().rev().filter(|_| matches!(kind, Some(Kind::Tree | Kind::Blob)));
+        let mut near = near
+            .iter()
+            .rev()
+            .filter(|_| matches!(kind, Some(Kind::Tree | Kind::Blob)));
         while !self.known.contains(&id) {
             if let Some(commit) = near.next() {
                 self.open_tree(*commit, &mut read);
                 continue;
             }
-            let frontier =
-                self.frontier.get_or_insert_with(|| [(i64::MAX, tips.iter().map(|tip| (*tip, None)).collect())].into());
+            let frontier = self.frontier.get_or_insert_with(|| {
+                [(i64::MAX, tips.iter().map(|tip| (*tip, None)).collect())].into()
+            });
             if let Some((_, edges)) = frontier.pop() {
                 // Only the tips are known before they are read.
-                for (next, _) in edges.into_iter().filter(|(next, kind)| self.known.insert(*next) || kind.is_none()) {
-                    let Some(mut object) = read(&next) else { continue };
+                for (next, _) in edges
+                    .into_iter()
+                    .filter(|(next, kind)| self.known.insert(*next) || kind.is_none())
+                {
+                    let Some(mut object) = read(&next) else {
+                        continue;
+                    };
                     self.trees.push(next);
-                    object.edges.retain(|(_, kind)| matches!(kind, None | Some(Kind::Commit)));
+                    object
+                        .edges
+                        .retain(|(_, kind)| matches!(kind, None | Some(Kind::Commit)));
                     frontier.push((object.time, object.edges));
                 }
-            } else if kind != Some(Kind::Commit) && !self.trees.is_empty() && is_file_or_tree(id, kind, &mut read) {
-                std::mem::take(&mut self.trees).into_iter().for_each(|commit| self.open_tree(commit, &mut read));
+            } else if kind != Some(Kind::Commit)
+                && !self.trees.is_empty()
+                && is_file_or_tree(id, kind, &mut read)
+            {
+                std::mem::take(&mut self.trees)
+                    .into_iter()
+                    .for_each(|commit| self.open_tree(commit, &mut read));
             } else {
                 break;
             }
@@ -164,6 +233,13 @@ impl Reach {
     }
 }
 
-fn is_file_or_tree(id: ObjectId, kind: Option<Kind>, read: &mut dyn FnMut(&ObjectId) -> Option<Object>) -> bool {
-    matches!(kind.or_else(|| Some(read(&id)?.kind)), Some(Kind::Tree | Kind::Blob))
+fn is_file_or_tree(
+    id: ObjectId,
+    kind: Option<Kind>,
+    read: &mut dyn FnMut(&ObjectId) -> Option<Object>,
+) -> bool {
+    matches!(
+        kind.or_else(|| Some(read(&id)?.kind)),
+        Some(Kind::Tree | Kind::Blob)
+    )
 }

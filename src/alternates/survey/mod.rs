@@ -60,7 +60,10 @@ impl Borrower {
         for repo in repos {
             by_store.entry(store_of(&repo)).or_default().push(repo);
         }
-        by_store.into_iter().map(|(store, repos)| Self { repos, store }).collect()
+        by_store
+            .into_iter()
+            .map(|(store, repos)| Self { repos, store })
+            .collect()
     }
 
     pub fn repo(&self) -> &Repo {
@@ -72,14 +75,27 @@ impl Borrower {
     }
 
     pub fn audit(&self, lenders: &Lenders, deep: bool) -> Facts {
-        let chain = Chain { store: self.store.clone(), ..Chain::default() };
-        let mut facts = Facts { chain, check: None, temp_lender: None, needy_borrower: None, failure: None };
+        let chain = Chain {
+            store: self.store.clone(),
+            ..Chain::default()
+        };
+        let mut facts = Facts {
+            chain,
+            check: None,
+            temp_lender: None,
+            needy_borrower: None,
+            failure: None,
+        };
         let mut look = || {
             facts.chain = Chain::read(&self.store)?;
             if facts.chain.borrows() || deep {
-                self.repos.iter().try_for_each(|repo| repo.clone().trusted().map(drop))?;
-                let in_temp =
-                    facts.chain.stores(Health::Live).find(|lender| is_temporary(lender) && !is_temporary(&self.store));
+                self.repos
+                    .iter()
+                    .try_for_each(|repo| repo.clone().trusted().map(drop))?;
+                let in_temp = facts
+                    .chain
+                    .stores(Health::Live)
+                    .find(|lender| is_temporary(lender) && !is_temporary(&self.store));
                 facts.temp_lender = in_temp.map(Path::to_owned);
                 facts.check = Some(self.check(&facts.chain, &[], lenders, deep)?);
             }
@@ -90,29 +106,57 @@ impl Borrower {
     }
 
     /// Walks the roots over our own store, the chain's live ones and `donors`.
-    pub fn check(&self, chain: &Chain, donors: &[PathBuf], lenders: &Lenders, deep: bool) -> Result<Check> {
-        let dirs: Vec<_> = chain.stores(Health::Live).chain(donors.iter().map(PathBuf::as_path)).collect();
+    pub fn check(
+        &self,
+        chain: &Chain,
+        donors: &[PathBuf],
+        lenders: &Lenders,
+        deep: bool,
+    ) -> Result<Check> {
+        let dirs: Vec<_> = chain
+            .stores(Health::Live)
+            .chain(donors.iter().map(PathBuf::as_path))
+            .collect();
         // A `git gc` at work makes objects seem missing, so a hole counts only in stores that held still.
         for _ in 0..5 {
             // The roots come first: an object is written before anything points to it.
-            let roots = self.repos.iter().map(roots::required).collect::<Result<Vec<_>>>()?;
+            let roots = self
+                .repos
+                .iter()
+                .map(roots::required)
+                .collect::<Result<Vec<_>>>()?;
             let own = Store::open(&self.store, self.hash())?;
-            let sources = dirs.iter().map(|dir| lenders.get(dir, self.hash())).collect::<Result<Vec<_>>>()?;
-            let deep =
-                deep || chain.is_cut() || !donors.is_empty() || sources.iter().any(|lender| lender.needs_deep_walk());
-            let mut check = Check { deep, ..Check::default() };
+            let sources = dirs
+                .iter()
+                .map(|dir| lenders.get(dir, self.hash()))
+                .collect::<Result<Vec<_>>>()?;
+            let deep = deep
+                || chain.is_cut()
+                || !donors.is_empty()
+                || sources.iter().any(|lender| lender.needs_deep_walk());
+            let mut check = Check {
+                deep,
+                ..Check::default()
+            };
             for (repo, roots) in self.repos.iter().zip(roots) {
                 check.add(repo, roots, &own, &sources, chain.is_cut())?;
             }
-            let stale: Vec<_> =
-                sources.iter().filter(|lender| !check.missing.is_empty() && !lender.store.is_current()).collect();
+            let stale: Vec<_> = sources
+                .iter()
+                .filter(|lender| !check.missing.is_empty() && !lender.store.is_current())
+                .collect();
             if check.missing.is_empty() || (stale.is_empty() && own.is_current()) {
                 return Ok(check);
             }
-            stale.iter().for_each(|lender| lenders.forget(&lender.store.dir));
+            stale
+                .iter()
+                .for_each(|lender| lenders.forget(&lender.store.dir));
         }
-        Err(Error::new(format!("the objects of {} keep changing", paths::show(&self.repo().path())))
-            .hint("try again after `git gc`"))
+        Err(Error::new(format!(
+            "the objects of {} keep changing",
+            paths::show(&self.repo().path())
+        ))
+        .hint("try again after `git gc`"))
     }
 }
 
@@ -125,7 +169,9 @@ impl Check {
         sources: &[Arc<Lender>],
         with_wanted: bool,
     ) -> Result<()> {
-        let stores: Vec<_> = std::iter::once(own).chain(sources.iter().map(|lender| &lender.store)).collect();
+        let stores: Vec<_> = std::iter::once(own)
+            .chain(sources.iter().map(|lender| &lender.store))
+            .collect();
         let bounds = roots::bounds(repo)?;
         let (deep, mut careless) = (self.deep, None);
         let mut near = vec![Vec::new(); sources.len()];
@@ -135,8 +181,10 @@ impl Check {
             if holder == 0 && !is_commit {
                 return false;
             }
-            let mut holders =
-                sources.iter().enumerate().filter(|(index, lender)| index + 1 == holder || lender.store.contains(&id));
+            let mut holders = sources
+                .iter()
+                .enumerate()
+                .filter(|(index, lender)| index + 1 == holder || lender.store.contains(&id));
             let mut safe = holder == 0;
             let vouched = holders.any(|(index, lender)| {
                 let kept = lender.keeps((id, kind), &near[index]);
@@ -152,7 +200,11 @@ impl Check {
         let mut walk = Walk::new(&stores, &bounds);
         walk.parents_first = !sources.is_empty();
         for root in roots {
-            let holes = root.edges.into_iter().filter(|edge| !walk.is_whole(*edge, &mut vouch)).count();
+            let holes = root
+                .edges
+                .into_iter()
+                .filter(|edge| !walk.is_whole(*edge, &mut vouch))
+                .count();
             match root.name.strip_prefix(refs::BRANCHES) {
                 Some(branch) if holes == 0 => self.whole_branches.push(branch.into()),
                 _ if holes > 0 => self.broken.push(root.name),
@@ -182,7 +234,11 @@ impl Check {
 
 pub fn store_of(repo: &Repo) -> PathBuf {
     let objects = repo.common_dir.join("objects");
-    if objects.is_symlink() { paths::resolve(&objects) } else { objects }
+    if objects.is_symlink() {
+        paths::resolve(&objects)
+    } else {
+        objects
+    }
 }
 
 /// Git LFS finds a lender's files through the alternates file too.
@@ -194,8 +250,10 @@ fn temp_folders() -> &'static [PathBuf] {
     static FOLDERS: std::sync::OnceLock<Vec<PathBuf>> = std::sync::OnceLock::new();
     FOLDERS.get_or_init(|| {
         let usual = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"].map(PathBuf::from);
-        let all =
-            usual.into_iter().chain([std::env::temp_dir()]).filter(|dir| dir.is_absolute() && dir.parent().is_some());
+        let all = usual
+            .into_iter()
+            .chain([std::env::temp_dir()])
+            .filter(|dir| dir.is_absolute() && dir.parent().is_some());
         all.map(|dir| paths::resolve(&dir)).collect()
     })
 }
@@ -206,6 +264,8 @@ fn is_temporary(path: &Path) -> bool {
 
 /// Whether a folder is one project's or person's, and so a place to look around in unasked.
 pub fn is_neighbourhood(dir: &Path) -> bool {
-    let shared = ["/", "/home", "/Users", "/usr", "/var"].iter().any(|shared| dir == Path::new(shared));
+    let shared = ["/", "/home", "/Users", "/usr", "/var"]
+        .iter()
+        .any(|shared| dir == Path::new(shared));
     !shared && !temp_folders().iter().any(|temp| dir == temp)
 }

@@ -17,7 +17,8 @@ pub fn is_fan_out(dir: &Path) -> bool {
 
 /// An empty file is what a crash leaves of an object, and a FIFO would block us.
 pub fn has_content(file: &Path) -> bool {
-    file.metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0)
+    file.metadata()
+        .is_ok_and(|meta| meta.is_file() && meta.len() > 0)
 }
 
 /// The names in a store.
@@ -32,9 +33,18 @@ impl Listing {
     /// Loose objects first: `git gc` writes a pack before it deletes them, so none slips between the two.
     pub fn read(dir: &Path) -> Result<Self> {
         let mut listing = Self::default();
-        for fan_out in files::list(dir)?.into_iter().filter(|entry| is_fan_out(entry)) {
-            let id = |file: &PathBuf| parse_id(&[paths::name(&fan_out), paths::name(file)].concat());
-            listing.loose.extend(files::list(&fan_out)?.iter().filter(|file| has_content(file)).filter_map(id));
+        for fan_out in files::list(dir)?
+            .into_iter()
+            .filter(|entry| is_fan_out(entry))
+        {
+            let id =
+                |file: &PathBuf| parse_id(&[paths::name(&fan_out), paths::name(file)].concat());
+            listing.loose.extend(
+                files::list(&fan_out)?
+                    .iter()
+                    .filter(|file| has_content(file))
+                    .filter_map(id),
+            );
         }
         let names = files::list(&dir.join("pack"))?;
         let is_whole = |index: &&PathBuf| {
@@ -80,7 +90,13 @@ impl Store {
                 Err(error) => return Err(error).at("read the pack", index),
             }
         }
-        Ok(Self { dir: dir.into(), hash, loose: listing.loose.iter().copied().collect(), listing, packs })
+        Ok(Self {
+            dir: dir.into(),
+            hash,
+            loose: listing.loose.iter().copied().collect(),
+            listing,
+            packs,
+        })
     }
 
     pub fn is_current(&self) -> bool {
@@ -92,16 +108,25 @@ impl Store {
     }
 
     pub fn has_packed(&self, id: &ObjectId) -> bool {
-        self.packs.iter().any(|pack| pack.index.lookup(id).is_some())
+        self.packs
+            .iter()
+            .any(|pack| pack.index.lookup(id).is_some())
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
-        self.loose.iter().copied().chain(self.packs.iter().flat_map(|pack| pack.index.iter().map(|entry| entry.oid)))
+        self.loose.iter().copied().chain(
+            self.packs
+                .iter()
+                .flat_map(|pack| pack.index.iter().map(|entry| entry.oid)),
+        )
     }
 
     /// The objects that came from a partial clone's remote, which has promised all that they point to.
     pub fn promisor_ids(&self) -> impl Iterator<Item = ObjectId> {
-        let packs = self.packs.iter().filter(|pack| pack.index.path().with_extension("promisor").exists());
+        let packs = self
+            .packs
+            .iter()
+            .filter(|pack| pack.index.path().with_extension("promisor").exists());
         packs.flat_map(|pack| pack.index.iter().map(|entry| entry.oid))
     }
 }
@@ -125,7 +150,11 @@ pub struct Reader {
 
 impl Default for Reader {
     fn default() -> Self {
-        Self { bytes: Vec::new(), inflate: None, cache: MemoryCappedHashmap::new(32 << 20) }
+        Self {
+            bytes: Vec::new(),
+            inflate: None,
+            cache: MemoryCappedHashmap::new(32 << 20),
+        }
     }
 }
 
@@ -133,35 +162,62 @@ impl Reader {
     /// `None` for an object that is absent or damaged, which for our purpose is the same.
     pub fn read(&mut self, store: &Store, id: &ObjectId) -> Option<Object> {
         let inflate = self.inflate.get_or_insert_default();
-        let packed = store
-            .packs
-            .iter()
-            .find_map(|pack| Some(pack.find(id, &mut self.bytes, inflate, &mut self.cache).ok()??.0.kind));
+        let packed = store.packs.iter().find_map(|pack| {
+            Some(
+                pack.find(id, &mut self.bytes, inflate, &mut self.cache)
+                    .ok()??
+                    .0
+                    .kind,
+            )
+        });
         let kind = packed.or_else(|| {
-            let loose = store.loose.contains(id).then(|| gix::odb::loose::Store::at(&store.dir, store.hash))?;
+            let loose = store
+                .loose
+                .contains(id)
+                .then(|| gix::odb::loose::Store::at(&store.dir, store.hash))?;
             Some(loose.try_find(id, &mut self.bytes).ok()??.kind)
         })?;
-        let mut object = Object { edges: Vec::new(), kind, time: 0 };
+        let mut object = Object {
+            edges: Vec::new(),
+            kind,
+            time: 0,
+        };
         match kind {
             Kind::Blob => {}
             Kind::Tree => {
                 for entry in gix::objs::TreeRefIter::from_bytes(&self.bytes, store.hash) {
                     let entry = entry.ok()?;
-                    let kind = if entry.mode.is_tree() { Kind::Tree } else { Kind::Blob };
-                    object.edges.extend((!entry.mode.is_commit()).then(|| (entry.oid.to_owned(), Some(kind))));
+                    let kind = if entry.mode.is_tree() {
+                        Kind::Tree
+                    } else {
+                        Kind::Blob
+                    };
+                    object.edges.extend(
+                        (!entry.mode.is_commit()).then(|| (entry.oid.to_owned(), Some(kind))),
+                    );
                 }
             }
             // Old histories have headers that a strict parser refuses, and we need only these.
             Kind::Commit | Kind::Tag => {
-                for line in self.bytes.split(|byte| *byte == b'\n').take_while(|line| !line.is_empty()) {
+                for line in self
+                    .bytes
+                    .split(|byte| *byte == b'\n')
+                    .take_while(|line| !line.is_empty())
+                {
                     let mut words = line.split(|byte| *byte == b' ');
                     match words.next()? {
-                        b"tree" => object.edges.push((parse_id(words.next()?)?, Some(Kind::Tree))),
-                        b"parent" => object.edges.push((parse_id(words.next()?)?, Some(Kind::Commit))),
+                        b"tree" => object
+                            .edges
+                            .push((parse_id(words.next()?)?, Some(Kind::Tree))),
+                        b"parent" => object
+                            .edges
+                            .push((parse_id(words.next()?)?, Some(Kind::Commit))),
                         b"object" => object.edges.push((parse_id(words.next()?)?, None)),
                         b"committer" => {
-                            object.time =
-                                words.nth_back(1).and_then(|time| str::from_utf8(time).ok()?.parse().ok()).unwrap_or(0);
+                            object.time = words
+                                .nth_back(1)
+                                .and_then(|time| str::from_utf8(time).ok()?.parse().ok())
+                                .unwrap_or(0);
                             break;
                         }
                         _ => {}

@@ -78,8 +78,11 @@ impl<'a> Walk<'a> {
         if holder.is_some_and(|holder| vouch((id, kind), holder) || kind == Some(Kind::Blob)) {
             return true;
         }
-        let object =
-            holder.and_then(|first| self.stores[first..].iter().find_map(|store| self.reader.read(store, &id)));
+        let object = holder.and_then(|first| {
+            self.stores[first..]
+                .iter()
+                .find_map(|store| self.reader.read(store, &id))
+        });
         if let Some(mut object) = object {
             if object.kind == Kind::Commit && self.bounds.shallow.contains(&id) {
                 object.edges.truncate(1);
@@ -87,11 +90,17 @@ impl<'a> Walk<'a> {
             if !self.parents_first {
                 object.edges.reverse();
             }
-            stack.push(Frame { id, edges: object.edges, whole: true });
+            stack.push(Frame {
+                id,
+                edges: object.edges,
+                whole: true,
+            });
             return true;
         }
         // Git knows the empty tree without having it.
-        if id.is_empty_tree() || (matches!(kind, Some(Kind::Blob | Kind::Tree)) && self.is_promised(&id)) {
+        if id.is_empty_tree()
+            || (matches!(kind, Some(Kind::Blob | Kind::Tree)) && self.is_promised(&id))
+        {
             return true;
         }
         self.missing.push(id);
@@ -100,11 +109,18 @@ impl<'a> Walk<'a> {
     }
 
     fn is_promised(&mut self, id: &ObjectId) -> bool {
-        let Self { stores, reader, promised, .. } = self;
+        let Self {
+            stores,
+            reader,
+            promised,
+            ..
+        } = self;
         let find = || {
             let mut ids = HashSet::default();
             for store in *stores {
-                let objects = store.promisor_ids().filter_map(|id| reader.read(store, &id));
+                let objects = store
+                    .promisor_ids()
+                    .filter_map(|id| reader.read(store, &id));
                 ids.extend(objects.flat_map(|object| object.edges).map(|(id, _)| id));
             }
             ids

@@ -41,7 +41,10 @@ pub fn run(checkout: &Checkout, network: &Network, ui: &Ui) -> Result<u8> {
         }
         if files::exists(&checkout.root.join(catalog::PATH)) && !catalog::is_tracked(repo)? {
             catalog::write(repo, ui.flags.dry_run)?;
-            actions.push(format!("{} the catalog", ui.tense("rebuilt", "would rebuild")));
+            actions.push(format!(
+                "{} the catalog",
+                ui.tense("rebuilt", "would rebuild")
+            ));
         }
         actions.iter().for_each(|action| tell(action, ui));
         check_again(checkout, None, network, json!({"actions": actions}), ui)
@@ -53,7 +56,11 @@ fn fast_forward(checkout: &Checkout, head: ObjectId, tip: &Tip, dry_run: bool) -
     let repo = &checkout.repo;
     let objects = Objects::open(repo)?;
     if !objects.has(tip.commit) {
-        return if dry_run { Ok(true) } else { Err(not_fetched(tip)) };
+        return if dry_run {
+            Ok(true)
+        } else {
+            Err(not_fetched(tip))
+        };
     }
     if !objects.is_ancestor(head, tip.commit)? {
         return Ok(false);
@@ -69,7 +76,10 @@ fn fast_forward(checkout: &Checkout, head: ObjectId, tip: &Tip, dry_run: bool) -
     let overwrites = |file: &&Difference| match file.new {
         Some(new) if new.kind == EntryKind::Commit => false,
         Some(_)
-            if status.submodules.iter().any(|(dir, _)| dir.starts_with(&file.path) || file.path.starts_with(dir)) =>
+            if status
+                .submodules
+                .iter()
+                .any(|(dir, _)| dir.starts_with(&file.path) || file.path.starts_with(dir)) =>
         {
             true
         }
@@ -84,8 +94,19 @@ fn fast_forward(checkout: &Checkout, head: ObjectId, tip: &Tip, dry_run: bool) -
         .hint("nothing was changed; commit it, or move it out of the way"));
     }
     if !dry_run {
-        let options = ["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash"];
-        let merge = repo.git().may_fetch().env("GIT_REFLOG_ACTION", "git fresh fix").arg("merge").args(options);
+        let options = [
+            "--quiet",
+            "--ff-only",
+            "--no-overwrite-ignore",
+            "--no-autostash",
+            "--no-squash",
+        ];
+        let merge = repo
+            .git()
+            .may_fetch()
+            .env("GIT_REFLOG_ACTION", "git fresh fix")
+            .arg("merge")
+            .args(options);
         merge
             .arg(tip.commit.to_string())
             .run()
@@ -101,12 +122,18 @@ fn fast_forward(checkout: &Checkout, head: ObjectId, tip: &Tip, dry_run: bool) -
 }
 
 pub fn not_fetched(tip: &Tip) -> Error {
-    Error::new(format!("the new commits of {} could not be fetched", tip.name))
-        .hint("raise --timeout, or see why with `git fetch`")
+    Error::new(format!(
+        "the new commits of {} could not be fetched",
+        tip.name
+    ))
+    .hint("raise --timeout, or see why with `git fetch`")
 }
 
 pub fn catalog_only(checkout: &Checkout, ui: &Ui) -> Result<u8> {
-    let (listed, head) = (catalog::write(&checkout.repo, ui.flags.dry_run)?, checkout.head()?.1);
+    let (listed, head) = (
+        catalog::write(&checkout.repo, ui.flags.dry_run)?,
+        checkout.head()?.1,
+    );
     ui.say(format!(
         "{} {}: {} at {}",
         ui.tense("wrote", "would write"),

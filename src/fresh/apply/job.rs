@@ -20,10 +20,19 @@ use crate::sys::lock::TOKEN_VARIABLE;
 use crate::sys::{child, paths};
 use crate::ui::Ui;
 
-pub fn run(checkout: &Checkout, args: &CheckArgs, wait: Duration, words: &[OsString], ui: &Ui) -> Result<u8> {
+pub fn run(
+    checkout: &Checkout,
+    args: &CheckArgs,
+    wait: Duration,
+    words: &[OsString],
+    ui: &Ui,
+) -> Result<u8> {
     let inputs = inputs::read(checkout, args, false, ui)?;
     // Only the program is named: its arguments may hold secrets, and others can read the lock.
-    let program = words.first().map(|word| word.to_string_lossy()).unwrap_or_default();
+    let program = words
+        .first()
+        .map(|word| word.to_string_lossy())
+        .unwrap_or_default();
     with_lock(checkout, &format!("run -- {program}"), wait, ui, |lock| {
         let facts = survey::facts(checkout, args, &inputs, ui)?;
         let mut verdict = plan::judge(&facts, args);
@@ -35,7 +44,10 @@ pub fn run(checkout: &Checkout, args: &CheckArgs, wait: Duration, words: &[OsStr
         }
         let old: HashSet<_> = match args.wants(Check::Dirty) {
             true => HashSet::new(),
-            false => ghosts::new_files(&Status::read(&checkout.repo)?).into_iter().map(Path::to_owned).collect(),
+            false => ghosts::new_files(&Status::read(&checkout.repo)?)
+                .into_iter()
+                .map(Path::to_owned)
+                .collect(),
         };
 
         let mut command = command(words, &checkout.start)?;
@@ -52,11 +64,22 @@ pub fn run(checkout: &Checkout, args: &CheckArgs, wait: Duration, words: &[OsStr
             true => plan::judge_ghosts(&ghosts::after(checkout, facts.head, &old, &inputs)?, args),
             false => Vec::new(),
         };
-        let after = Verdict { findings: found, ..Verdict::default() };
-        let exit = if after.exit() == 0 { status } else { after.exit() };
+        let after = Verdict {
+            findings: found,
+            ..Verdict::default()
+        };
+        let exit = if after.exit() == 0 {
+            status
+        } else {
+            after.exit()
+        };
         if ui.flags.json {
             verdict.findings.extend(after.findings);
-            report::verdict_with(&verdict, json!({"ok": exit == 0, "exit": exit, "command_exit": status}), ui);
+            report::verdict_with(
+                &verdict,
+                json!({"ok": exit == 0, "exit": exit, "command_exit": status}),
+                ui,
+            );
         } else {
             report::findings(&after, ui);
         }
@@ -65,7 +88,9 @@ pub fn run(checkout: &Checkout, args: &CheckArgs, wait: Duration, words: &[OsStr
 }
 
 pub fn command(words: &[OsString], dir: &Path) -> Result<Command> {
-    let (program, arguments) = words.split_first().ok_or_else(|| Error::usage("no command was given after --"))?;
+    let (program, arguments) = words
+        .split_first()
+        .ok_or_else(|| Error::usage("no command was given after --"))?;
     let mut command = Command::new(program);
     command.args(arguments).current_dir(dir).env("PWD", dir);
     Ok(command)
@@ -74,10 +99,17 @@ pub fn command(words: &[OsString], dir: &Path) -> Result<Command> {
 /// The command's exit status; 127 or 126 if it cannot start, as in a shell.
 pub fn finish(command: &mut Command) -> Result<u8> {
     child::run_to_end(command).or_else(|cause| {
-        let exit = if cause.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 };
+        let exit = if cause.kind() == std::io::ErrorKind::NotFound {
+            127
+        } else {
+            126
+        };
         let program = paths::show(command.get_program().as_ref());
         Err(cause)
             .cannot(&format!("start {program}"))
-            .map_err(|error| Error { exit, ..error.hint("a relative path starts at ROOT") })
+            .map_err(|error| Error {
+                exit,
+                ..error.hint("a relative path starts at ROOT")
+            })
     })
 }

@@ -50,8 +50,14 @@ fn stop(checkout: &Checkout, fault: Finding, ui: &Ui) -> Result<u8> {
     let (head, commit) = checkout.head()?;
     let skipped = <super::args::Check as clap::ValueEnum>::value_variants().to_vec();
     let root = Some(checkout.root.clone());
-    let verdict =
-        Verdict { root, branch: head.branch, head: Some(commit), skipped, findings: vec![fault], well: Vec::new() };
+    let verdict = Verdict {
+        root,
+        branch: head.branch,
+        head: Some(commit),
+        skipped,
+        findings: vec![fault],
+        well: Vec::new(),
+    };
     Ok(report::verdict(&verdict, ui))
 }
 
@@ -70,8 +76,21 @@ fn tell(text: impl AsRef<str>, ui: &Ui) {
     }
 }
 
-fn check_again(checkout: &Checkout, expect: Option<String>, network: &Network, more: Value, ui: &Ui) -> Result<u8> {
-    let args = CheckArgs { expect, network: network.clone(), ..CheckArgs::default() };
-    let verdict = plan::judge(&survey::facts(checkout, &args, &Inputs::default(), ui)?, &args);
+fn check_again(
+    checkout: &Checkout,
+    expect: Option<String>,
+    network: &Network,
+    more: Value,
+    ui: &Ui,
+) -> Result<u8> {
+    let args = CheckArgs {
+        expect,
+        network: network.clone(),
+        ..CheckArgs::default()
+    };
+    let verdict = plan::judge(
+        &survey::facts(checkout, &args, &Inputs::default(), ui)?,
+        &args,
+    );
     Ok(report::verdict_with(&verdict, more, ui))
 }

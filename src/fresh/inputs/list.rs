@@ -10,17 +10,32 @@ use crate::sys::{input, paths};
 /// Each path, and whether it is exact: one that git quoted or a NUL ended has no stray blanks to forgive.
 pub fn parse(list: Vec<u8>, nul: bool) -> Vec<(PathBuf, bool)> {
     // With -z, one-letter names would look like UTF-16 that has no mark.
-    let marked = list.starts_with(b"\xff\xfe") || list.starts_with(b"\xfe\xff") || list.starts_with(b"\xef\xbb\xbf");
-    let list = if nul && !marked { list } else { input::decode(list) };
+    let marked = list.starts_with(b"\xff\xfe")
+        || list.starts_with(b"\xfe\xff")
+        || list.starts_with(b"\xef\xbb\xbf");
+    let list = if nul && !marked {
+        list
+    } else {
+        input::decode(list)
+    };
     // No path holds a NUL, so a list with one is NUL-separated whether or not the caller said so.
     if nul || list.contains(&0) {
-        return fields(&list).filter(|path| *path != b"\n").map(|path| (paths::from_bytes(path), true)).collect();
+        return fields(&list)
+            .filter(|path| *path != b"\n")
+            .map(|path| (paths::from_bytes(path), true))
+            .collect();
     }
-    let lines = list.split(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !line.trim().is_empty());
+    let lines = list
+        .split(|byte| matches!(byte, b'\n' | b'\r'))
+        .filter(|line| !line.trim().is_empty());
     let path = |line: &[u8]| match unquote(line.trim()) {
         Some(exact) => (paths::from_bytes(&exact), true),
         None => (
-            paths::from_bytes(line.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(line)),
+            paths::from_bytes(
+                line.strip_prefix(b"\"")
+                    .and_then(|rest| rest.strip_suffix(b"\""))
+                    .unwrap_or(line),
+            ),
             false,
         ),
     };
@@ -30,7 +45,8 @@ pub fn parse(list: Vec<u8>, nul: bool) -> Vec<(PathBuf, bool)> {
 /// The path in git's C-style quotes, if `text` is exactly that.
 pub fn unquote(text: &[u8]) -> Option<Vec<u8>> {
     let (path, used) = gix::quote::ansi_c::undo(text.as_bstr()).ok()?;
-    (text.len() > 1 && text.starts_with(b"\"") && text.ends_with(b"\"") && used == text.len()).then(|| path.to_vec())
+    (text.len() > 1 && text.starts_with(b"\"") && text.ends_with(b"\"") && used == text.len())
+        .then(|| path.to_vec())
 }
 
 #[cfg(test)]

@@ -38,7 +38,9 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Without the CR of a file saved on Windows.
     fn peek(&self, ahead: usize) -> Option<&'a [u8]> {
-        self.lines.get(self.at + ahead).map(|line| line.trim_end_with(|c| c == '\r'))
+        self.lines
+            .get(self.at + ahead)
+            .map(|line| line.trim_end_with(|c| c == '\r'))
     }
 
     fn take(&mut self, prefix: &str) -> Option<&'a [u8]> {
@@ -53,13 +55,20 @@ impl<'a> Reader<'a> {
     }
 
     fn fault<T>(&self, what: &str) -> Parsed<T> {
-        Err(format!("{what} at line {}", (self.at + 1).min(self.lines.len())))
+        Err(format!(
+            "{what} at line {}",
+            (self.at + 1).min(self.lines.len())
+        ))
     }
 }
 
 pub fn parse(text: &[u8]) -> Parsed<Vec<FileChange>> {
     let line_end = if text.contains(&b'\n') { "\n" } else { "\r" };
-    let lines = text.strip_suffix(line_end.as_bytes()).unwrap_or(text).split_str(line_end).collect();
+    let lines = text
+        .strip_suffix(line_end.as_bytes())
+        .unwrap_or(text)
+        .split_str(line_end)
+        .collect();
     let mut reader = Reader { lines, at: 0 };
     let mut changes = Vec::new();
     while let Some(line) = reader.peek(0) {
@@ -83,7 +92,11 @@ pub fn parse(text: &[u8]) -> Parsed<Vec<FileChange>> {
             reader.at += 1;
         }
     }
-    if changes.is_empty() { Err("it holds no change to any file".into()) } else { Ok(changes) }
+    if changes.is_empty() {
+        Err("it holds no change to any file".into())
+    } else {
+        Ok(changes)
+    }
 }
 
 fn path(text: &[u8]) -> PathBuf {
@@ -94,8 +107,8 @@ fn path(text: &[u8]) -> PathBuf {
 fn side(text: &[u8]) -> Option<PathBuf> {
     let (name, time) = text.split_once_str("\t").unwrap_or((text, b""));
     // `diff -N` gives an absent file the time zero.
-    let epoch =
-        (time.starts_with(b"1970-01-01") || time.starts_with(b"1969-12-31")) && time.contains_str(":00.000000000");
+    let epoch = (time.starts_with(b"1970-01-01") || time.starts_with(b"1969-12-31"))
+        && time.contains_str(":00.000000000");
     (name.trim_ascii() != b"/dev/null" && !epoch).then(|| path(name.trim_ascii()))
 }
 
@@ -105,26 +118,36 @@ fn without_first(path: &std::path::Path) -> PathBuf {
 
 /// The one file that `a/x b/x`, or `x x`, names.
 fn same_file(names: &[u8]) -> Option<PathBuf> {
-    names.find_iter(" ").take(64).map(|blank| (path(&names[..blank]), path(&names[blank + 1..]))).find_map(
-        |(old, new)| {
+    names
+        .find_iter(" ")
+        .take(64)
+        .map(|blank| (path(&names[..blank]), path(&names[blank + 1..])))
+        .find_map(|(old, new)| {
             let rest = without_first(&new);
             if old == new {
                 Some(new)
             } else {
                 (without_first(&old) == rest && rest.file_name().is_some()).then_some(rest)
             }
-        },
-    )
+        })
 }
 
 fn git_file(reader: &mut Reader, names: &[u8]) -> Parsed<FileChange> {
     let name = same_file(names.trim_ascii());
-    let mut change = FileChange { old: name.clone(), new: name, content: None, from_top: true };
+    let mut change = FileChange {
+        old: name.clone(),
+        new: name,
+        content: None,
+        from_top: true,
+    };
     let (mut created, mut deleted, mut id, mut whole_without_hunks) = (false, false, None, false);
     loop {
         if let Some(from) = reader.take("rename from ") {
             change.old = Some(path(from));
-        } else if let Some(to) = reader.take("rename to ").or_else(|| reader.take("copy to ")) {
+        } else if let Some(to) = reader
+            .take("rename to ")
+            .or_else(|| reader.take("copy to "))
+        {
             (change.new, whole_without_hunks) = (Some(path(to)), true);
         } else if let Some(mode) = reader.take("new file mode ") {
             (created, whole_without_hunks) = (true, mode == b"160000");
@@ -133,13 +156,21 @@ fn git_file(reader: &mut Reader, names: &[u8]) -> Parsed<FileChange> {
         } else if reader.take("new mode ").is_some() {
             whole_without_hunks = true;
         } else if let Some(ids) = reader.take("index ") {
-            let new = ids.split_once_str("..").and_then(|(_, new)| new.fields().next()).unwrap_or_default();
+            let new = ids
+                .split_once_str("..")
+                .and_then(|(_, new)| new.fields().next())
+                .unwrap_or_default();
             // Only an empty file, in either hash, has an id and no hunk.
             let empty = new.starts_with(b"e69de29") || new.starts_with(b"473a0f4");
             (id, whole_without_hunks) = (parse_id(new), deleted || (created && empty));
-        } else if ["old mode ", "similarity index ", "dissimilarity index ", "copy from "]
-            .iter()
-            .all(|h| reader.take(h).is_none())
+        } else if [
+            "old mode ",
+            "similarity index ",
+            "dissimilarity index ",
+            "copy from ",
+        ]
+        .iter()
+        .all(|h| reader.take(h).is_none())
         {
             break;
         }
@@ -149,9 +180,16 @@ fn git_file(reader: &mut Reader, names: &[u8]) -> Parsed<FileChange> {
         if change.new.is_none() {
             (change.old, change.new) = (plain.old.clone(), plain.new.clone());
         }
-        (created, deleted) = (created || plain.content.is_some(), deleted || plain.new.is_none());
+        (created, deleted) = (
+            created || plain.content.is_some(),
+            deleted || plain.new.is_none(),
+        );
         plain.content.unwrap_or(Content::Unknown)
-    } else if reader.take("GIT binary patch").or_else(|| reader.take("Binary files ")).is_some() {
+    } else if reader
+        .take("GIT binary patch")
+        .or_else(|| reader.take("Binary files "))
+        .is_some()
+    {
         id.map_or(Content::Unknown, Content::Id)
     } else if whole_without_hunks {
         Content::Bytes(Vec::new())
@@ -168,19 +206,35 @@ fn git_file(reader: &mut Reader, names: &[u8]) -> Parsed<FileChange> {
 }
 
 fn unified_file(reader: &mut Reader) -> Parsed<FileChange> {
-    let (old_text, new_text) = (reader.take("--- ").unwrap_or_default(), reader.take("+++ ").unwrap_or_default());
+    let (old_text, new_text) = (
+        reader.take("--- ").unwrap_or_default(),
+        reader.take("+++ ").unwrap_or_default(),
+    );
     let named = |text: &[u8]| path(text.split_str("\t").next().unwrap_or_default().trim_ascii());
     let (old_name, new_name) = (named(old_text), named(new_text));
     // `a/x` and `b/x`, or `old/x` and `new/x`, are both `x`.
-    let two_trees =
-        old_name != new_name && old_name.iter().count() > 1 && without_first(&old_name) == without_first(&new_name);
+    let two_trees = old_name != new_name
+        && old_name.iter().count() > 1
+        && without_first(&old_name) == without_first(&new_name);
     let strip = |prefix| {
         move |name: PathBuf| {
-            if two_trees || (name.starts_with(prefix) && old_text != new_text) { without_first(&name) } else { name }
+            if two_trees || (name.starts_with(prefix) && old_text != new_text) {
+                without_first(&name)
+            } else {
+                name
+            }
         }
     };
-    let (old, new) = (side(old_text).map(strip("a")), side(new_text).map(strip("b")));
-    if old.iter().chain(&new).next().is_none_or(|name| name.file_name().is_none()) {
+    let (old, new) = (
+        side(old_text).map(strip("a")),
+        side(new_text).map(strip("b")),
+    );
+    if old
+        .iter()
+        .chain(&new)
+        .next()
+        .is_none_or(|name| name.file_name().is_none())
+    {
         return reader.fault("a file with no name");
     }
 
@@ -190,24 +244,36 @@ fn unified_file(reader: &mut Reader) -> Parsed<FileChange> {
         hunks += 1;
         hunk(reader, ranges, &mut added)?;
     }
-    let overrun = reader.peek(0).is_some_and(|line| line.starts_with(b"+") && !line.starts_with(b"+++ "));
+    let overrun = reader
+        .peek(0)
+        .is_some_and(|line| line.starts_with(b"+") && !line.starts_with(b"+++ "));
     match hunks {
         0 => reader.fault("a file with no hunk"),
         _ if overrun => reader.fault("more lines than the hunk's header counts"),
         _ => {
             let content = (old.is_none() || from_nothing).then_some(Content::Bytes(added));
-            Ok(FileChange { old, new, content, from_top: false })
+            Ok(FileChange {
+                old,
+                new,
+                content,
+                from_top: false,
+            })
         }
     }
 }
 
 fn hunk(reader: &mut Reader, ranges: &[u8], added: &mut Vec<u8>) -> Parsed<()> {
     let length = |range: &[u8]| {
-        let (start, length) = range.to_str().ok()?.split_once(',').unwrap_or((range.to_str().ok()?, "1"));
+        let (start, length) = range
+            .to_str()
+            .ok()?
+            .split_once(',')
+            .unwrap_or((range.to_str().ok()?, "1"));
         start.parse::<u64>().and(length.parse::<u64>()).ok()
     };
-    let counts =
-        ranges.split_once_str(" +").and_then(|(old, rest)| length(old).zip(length(rest.split_once_str(" @@")?.0)));
+    let counts = ranges
+        .split_once_str(" +")
+        .and_then(|(old, rest)| length(old).zip(length(rest.split_once_str(" @@")?.0)));
     let Some((mut old, mut new)) = counts else {
         return Err(format!("an unreadable hunk header at line {}", reader.at));
     };
@@ -236,25 +302,48 @@ fn codex(reader: &mut Reader, changes: &mut Vec<FileChange>) -> Parsed<()> {
     let first = changes.len();
     while let Some(raw) = reader.peek(0) {
         let line = raw.trim_ascii();
-        let named =
-            |header: &str| line.strip_prefix(header.as_bytes()).map(|name| paths::from_bytes(name.trim_ascii()));
+        let named = |header: &str| {
+            line.strip_prefix(header.as_bytes())
+                .map(|name| paths::from_bytes(name.trim_ascii()))
+        };
         let [add, update, delete] = CODEX_FILES.map(named);
         let current = changes[first..].last_mut();
         if line.starts_with(b"*** End Patch") {
             reader.at += 1;
             return Ok(());
         } else if add.is_some() {
-            changes.push(FileChange { new: add, content: Some(Content::Bytes(Vec::new())), ..FileChange::default() });
+            changes.push(FileChange {
+                new: add,
+                content: Some(Content::Bytes(Vec::new())),
+                ..FileChange::default()
+            });
         } else if update.is_some() || delete.is_some() {
-            changes.push(FileChange { old: update.clone().or(delete), new: update, ..FileChange::default() });
+            changes.push(FileChange {
+                old: update.clone().or(delete),
+                new: update,
+                ..FileChange::default()
+            });
         } else {
             match (current, raw) {
                 (_, []) => {}
-                (Some(FileChange { content: Some(Content::Bytes(bytes)), .. }), [b'+', text @ ..]) => {
+                (
+                    Some(FileChange {
+                        content: Some(Content::Bytes(bytes)),
+                        ..
+                    }),
+                    [b'+', text @ ..],
+                ) => {
                     bytes.extend_from_slice(text);
                     bytes.push(b'\n');
                 }
-                (Some(FileChange { old: Some(_), new: Some(new), .. }), _) => {
+                (
+                    Some(FileChange {
+                        old: Some(_),
+                        new: Some(new),
+                        ..
+                    }),
+                    _,
+                ) => {
                     if let Some(moved) = named("*** Move to: ") {
                         *new = moved;
                     } else if raw.starts_with(b"*** ") && line != b"*** End of File" {
@@ -302,7 +391,10 @@ mod tests {
         assert_eq!(summary(CODEX), ["a>b", r"->c x\n", "d>-"]);
         let diff_n = "--- old/x\t1970-01-01 00:00:00.000000000 +0000\n+++ new/x\t2020-01-01\n@@ -0,0 +1 @@\n+a\n";
         assert_eq!(summary(diff_n), [r"->x a\n"]);
-        assert_eq!(summary("--- a/x\n+++ a/x\n@@ -1 +1 @@\n-a\n+b\n"), ["a/x>a/x"]);
+        assert_eq!(
+            summary("--- a/x\n+++ a/x\n@@ -1 +1 @@\n-a\n+b\n"),
+            ["a/x>a/x"]
+        );
     }
 
     #[test]

@@ -25,10 +25,15 @@ impl Ticket {
         if text.is_empty() || text.contains(&0) {
             let what = if text.is_empty() { "empty" } else { "not text" };
             return Err(
-                Error::new(format!("the ticket {} is {what}", paths::show(file))).hint("save the ticket as plain text")
+                Error::new(format!("the ticket {} is {what}", paths::show(file)))
+                    .hint("save the ticket as plain text"),
             );
         }
-        Ok(Self { file: file.into(), hash: digest(&text), text: text.to_str_lossy().into() })
+        Ok(Self {
+            file: file.into(),
+            hash: digest(&text),
+            text: text.to_str_lossy().into(),
+        })
     }
 
     /// The words that could be a path. A word with no dot or slash counts only in backticks, or "build" would be one.
@@ -36,11 +41,18 @@ impl Ticket {
         // A ticket exported as JSON has its line breaks and slashes escaped.
         let is_json = serde_json::from_str::<serde::de::IgnoredAny>(&self.text).is_ok();
         let text = if is_json {
-            self.text.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ")
+            self.text
+                .replace("\\n", " ")
+                .replace("\\r", " ")
+                .replace("\\t", " ")
         } else {
             self.text.clone()
         };
-        let text = text.replace("\\_", "_").replace("\\/", "/").replace("\\\\", "/").replace('\\', "/");
+        let text = text
+            .replace("\\_", "_")
+            .replace("\\/", "/")
+            .replace("\\\\", "/")
+            .replace('\\', "/");
         let in_path = |c: char| c.is_alphanumeric() || "/._-+@~$%".contains(c);
         let loose = |c: char| in_path(c) || "[]()".contains(c);
         let mut words = BTreeSet::new();
@@ -50,8 +62,14 @@ impl Ticket {
                 words.insert(word.trim_end_matches('/').to_owned());
             }
         }
-        let in_backticks = text.lines().flat_map(|line| line.split('`').skip(1).step_by(2));
-        words.extend(in_backticks.filter(|word| !word.is_empty()).map(str::to_owned));
+        let in_backticks = text
+            .lines()
+            .flat_map(|line| line.split('`').skip(1).step_by(2));
+        words.extend(
+            in_backticks
+                .filter(|word| !word.is_empty())
+                .map(str::to_owned),
+        );
         words
     }
 
@@ -73,13 +91,26 @@ mod tests {
 
     #[test]
     fn finds_a_path_however_prose_wraps_it() {
-        let wrapped =
-            ["see src/a.py.", "(src/a.py:12)", "**src/a.py**,", "[x](./src/a.py#L3)", r"src\a.py", "“src/a.py”'s"];
+        let wrapped = [
+            "see src/a.py.",
+            "(src/a.py:12)",
+            "**src/a.py**,",
+            "[x](./src/a.py#L3)",
+            r"src\a.py",
+            "“src/a.py”'s",
+        ];
         for text in wrapped.into_iter().chain([r#"{"body": "Fix\nsrc\/a.py"}"#]) {
             assert!(ticket(text).cited().contains("src/a.py"), "{text}");
         }
-        assert!(ticket("fix pages/[id].js").cited().contains("pages/[id].js"));
-        assert_eq!(ticket("the build uses `Makefile`").cited(), ["Makefile".to_owned()].into());
+        assert!(
+            ticket("fix pages/[id].js")
+                .cited()
+                .contains("pages/[id].js")
+        );
+        assert_eq!(
+            ticket("the build uses `Makefile`").cited(),
+            ["Makefile".to_owned()].into()
+        );
     }
 
     proptest! {

@@ -15,9 +15,18 @@ const SAME: u8 = 90;
 pub fn judge(ghosts: &Ghosts, args: &CheckArgs) -> Vec<Finding> {
     let unchecked = ghosts.unchecked.iter().map(|why| {
         let finding = Finding::warning(Kind::Unchecked, why).fails_if(args.strict);
-        if why.contains("shallow") { finding.hint("`git fetch --unshallow` brings the rest") } else { finding }
+        if why.contains("shallow") {
+            finding.hint("`git fetch --unshallow` brings the rest")
+        } else {
+            finding
+        }
     });
-    ghosts.found.iter().map(|ghost| judge_one(ghost, args, &ghosts.allow)).chain(unchecked).collect()
+    ghosts
+        .found
+        .iter()
+        .map(|ghost| judge_one(ghost, args, &ghosts.allow))
+        .chain(unchecked)
+        .collect()
 }
 
 fn is_fault(ghost: &Ghost, args: &CheckArgs) -> bool {
@@ -34,7 +43,10 @@ fn is_fault(ghost: &Ghost, args: &CheckArgs) -> bool {
 fn judge_one(ghost: &Ghost, args: &CheckArgs, allow: &str) -> Finding {
     let (path, deleted) = (show(&ghost.path), show(&ghost.deleted));
     let when = day(Timestamp::from_second(ghost.deletion.time).unwrap_or_default());
-    let how = ghost.renamed_to.as_deref().map_or("deleted".into(), |new| format!("renamed to {}", show(new)));
+    let how = ghost
+        .renamed_to
+        .as_deref()
+        .map_or("deleted".into(), |new| format!("renamed to {}", show(new)));
     let fate = format!("{how} in {} on {when}", abbreviate(ghost.deletion.commit));
     let subject = match ghost.origin {
         Origin::Ignored => format!("the ignored file {path}"),
@@ -42,15 +54,39 @@ fn judge_one(ghost: &Ghost, args: &CheckArgs, allow: &str) -> Finding {
         _ => path,
     };
     let (kind, message) = match (ghost.tie, ghost.origin) {
-        (Tie::SamePath, Origin::Ticket) => (Kind::DeletedPath, format!("the ticket cites {deleted}, {fate}")),
-        (_, Origin::Ticket) => (Kind::NearMiss, format!("the ticket may mean {deleted}, {fate}")),
+        (Tie::SamePath, Origin::Ticket) => (
+            Kind::DeletedPath,
+            format!("the ticket cites {deleted}, {fate}"),
+        ),
+        (_, Origin::Ticket) => (
+            Kind::NearMiss,
+            format!("the ticket may mean {deleted}, {fate}"),
+        ),
         (Tie::SamePath, Origin::Planned) => (Kind::DeletedPath, format!("{subject} was {fate}")),
-        (Tie::SamePath, _) => (Kind::DeletedPath, format!("{subject} is back; it was {fate}")),
-        (Tie::Content(100), _) => (Kind::DeletedContent, format!("{subject} is a copy of {deleted}, {fate}")),
-        (Tie::Content(percent), _) => (Kind::DeletedContent, format!("{subject} is {percent}% like {deleted}, {fate}")),
-        (Tie::NearPath, _) => (Kind::NearMiss, format!("{subject} looks like {deleted}, {fate}")),
-        (Tie::InDeletedFolder, _) => (Kind::NearMiss, format!("{subject} lies in the folder {deleted}, {fate}")),
-        (Tie::Compiled, _) => (Kind::NearMiss, format!("{subject} can still be imported, though {deleted} was {fate}")),
+        (Tie::SamePath, _) => (
+            Kind::DeletedPath,
+            format!("{subject} is back; it was {fate}"),
+        ),
+        (Tie::Content(100), _) => (
+            Kind::DeletedContent,
+            format!("{subject} is a copy of {deleted}, {fate}"),
+        ),
+        (Tie::Content(percent), _) => (
+            Kind::DeletedContent,
+            format!("{subject} is {percent}% like {deleted}, {fate}"),
+        ),
+        (Tie::NearPath, _) => (
+            Kind::NearMiss,
+            format!("{subject} looks like {deleted}, {fate}"),
+        ),
+        (Tie::InDeletedFolder, _) => (
+            Kind::NearMiss,
+            format!("{subject} lies in the folder {deleted}, {fate}"),
+        ),
+        (Tie::Compiled, _) => (
+            Kind::NearMiss,
+            format!("{subject} can still be imported, though {deleted} was {fate}"),
+        ),
     };
     let mut finding = Finding::warning(kind, message);
     finding.paths = vec![ghost.path.clone(), ghost.deleted.clone()];
@@ -59,7 +95,9 @@ fn judge_one(ghost: &Ghost, args: &CheckArgs, allow: &str) -> Finding {
         return finding;
     }
     if let Some(allowed) = &ghost.allowed {
-        let permission = show_bytes(format!("{} on {}: {}", allowed.who, day(allowed.when), allowed.why).as_bytes());
+        let permission = show_bytes(
+            format!("{} on {}: {}", allowed.who, day(allowed.when), allowed.why).as_bytes(),
+        );
         return Finding {
             kind: Kind::Allowed,
             message: format!("{}; allowed by {permission}", finding.message),

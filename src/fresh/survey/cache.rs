@@ -24,15 +24,26 @@ pub fn exists(repo: &Repo) -> bool {
 fn seal(repo: &Repo, body: &[u8]) -> String {
     let cuts = ["shallow", "info/grafts"]
         .map(|name| input::read(&repo.common_dir.join(name), input::LARGE).unwrap_or_default());
-    format!("{FORMAT} {}", digest([digest(&cuts[0]), digest(&cuts[1]), digest(body)].concat().as_bytes()))
+    format!(
+        "{FORMAT} {}",
+        digest(
+            [digest(&cuts[0]), digest(&cuts[1]), digest(body)]
+                .concat()
+                .as_bytes()
+        )
+    )
 }
 
 pub fn read(repo: &Repo) -> Option<(ObjectId, Vec<Deletion>)> {
     let content = input::read(&file(repo), input::LARGE).ok()?;
-    let (_, body) = content.split_once_str("\n").filter(|(header, body)| *header == seal(repo, body).as_bytes())?;
+    let (_, body) = content
+        .split_once_str("\n")
+        .filter(|(header, body)| *header == seal(repo, body).as_bytes())?;
     let (tip, records) = body.split_once_str("\n")?;
     let deletion = |record: &[u8]| {
-        let [commit, blob, time, in_merge, repeats, path] = record.splitn_str(6, " ").collect::<Vec<_>>()[..] else {
+        let [commit, blob, time, in_merge, repeats, path] =
+            record.splitn_str(6, " ").collect::<Vec<_>>()[..]
+        else {
             return None;
         };
         Some(Deletion {
@@ -44,16 +55,34 @@ pub fn read(repo: &Repo) -> Option<(ObjectId, Vec<Deletion>)> {
             repeats: repeats.to_str().ok()?.into(),
         })
     };
-    Some((parse_id(tip)?, fields(records).map(deletion).collect::<Option<_>>()?))
+    Some((
+        parse_id(tip)?,
+        fields(records).map(deletion).collect::<Option<_>>()?,
+    ))
 }
 
 /// A failure is no fault: the check works without the cache, as in a read-only repository.
 pub fn write(repo: &Repo, tip: ObjectId, table: &[Deletion]) {
     let mut body = format!("{tip}\n").into_bytes();
-    for Deletion { path, blob, commit, time, in_merge, repeats } in table {
-        let _ = write!(body, "{commit} {blob} {time} {} {repeats} ", u8::from(*in_merge));
+    for Deletion {
+        path,
+        blob,
+        commit,
+        time,
+        in_merge,
+        repeats,
+    } in table
+    {
+        let _ = write!(
+            body,
+            "{commit} {blob} {time} {} {repeats} ",
+            u8::from(*in_merge)
+        );
         body.extend_from_slice(paths::bytes(path));
         body.push(0);
     }
-    let _ = files::write_atomic(&file(repo), &[seal(repo, &body).as_bytes(), b"\n", &body].concat());
+    let _ = files::write_atomic(
+        &file(repo),
+        &[seal(repo, &body).as_bytes(), b"\n", &body].concat(),
+    );
 }

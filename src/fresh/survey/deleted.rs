@@ -41,7 +41,10 @@ pub struct Deletion {
 impl Deletion {
     fn rank(&self) -> (bool, i64) {
         // Of merges, the first one did it and the later ones carry it along.
-        (self.in_merge, if self.in_merge { self.time } else { -self.time })
+        (
+            self.in_merge,
+            if self.in_merge { self.time } else { -self.time },
+        )
     }
 }
 
@@ -62,14 +65,22 @@ impl Table {
             if tip == head {
                 return Ok(Self(cached));
             }
-            if commits(repo, tip, Some(head)).is_ok_and(|abandoned| take_out(&mut cached, &abandoned)) {
+            if commits(repo, tip, Some(head))
+                .is_ok_and(|abandoned| take_out(&mut cached, &abandoned))
+            {
                 (known, from) = (cached, Some(tip));
             }
         }
         let commits = commits(repo, head, from)?;
-        let found = commits.par_chunks(2000).map(|chunk| deletions(repo, chunk)).collect::<Result<Vec<_>>>()?;
+        let found = commits
+            .par_chunks(2000)
+            .map(|chunk| deletions(repo, chunk))
+            .collect::<Result<Vec<_>>>()?;
         let mut all = Unique::default();
-        known.into_iter().chain(found.into_iter().flatten()).for_each(|deletion| all.add(deletion));
+        known
+            .into_iter()
+            .chain(found.into_iter().flatten())
+            .for_each(|deletion| all.add(deletion));
         let mut table: Vec<_> = all.0.into_values().collect();
         table.sort_by(|a, b| (&a.path, a.rank(), a.commit).cmp(&(&b.path, b.rank(), b.commit)));
         if may_write {
@@ -80,13 +91,17 @@ impl Table {
 
     /// The deletions at `path` or below it.
     pub fn below(&self, path: &Path) -> &[Deletion] {
-        let rest = &self.0[self.0.partition_point(|deletion| deletion.path.as_path() < path)..];
+        let rest = &self.0[self
+            .0
+            .partition_point(|deletion| deletion.path.as_path() < path)..];
         &rest[..rest.partition_point(|deletion| deletion.path.starts_with(path))]
     }
 
     /// The deletion that took away a file, or the last file of a folder.
     pub fn last(&self, path: &Path) -> Option<&Deletion> {
-        self.below(path).iter().min_by_key(|deletion| deletion.rank())
+        self.below(path)
+            .iter()
+            .min_by_key(|deletion| deletion.rank())
     }
 }
 
@@ -98,10 +113,16 @@ fn take_out(table: &mut Vec<Deletion>, abandoned: &[Commit]) -> bool {
     let marks: Vec<_> = abandoned.iter().map(|commit| mark(commit.id)).collect();
     let marks: HashSet<_> = marks.iter().map(String::as_bytes).collect();
     for deletion in table.iter_mut() {
-        let left = deletion.repeats.as_bytes().chunks(MARK).filter(|repeat| !marks.contains(repeat));
+        let left = deletion
+            .repeats
+            .as_bytes()
+            .chunks(MARK)
+            .filter(|repeat| !marks.contains(repeat));
         deletion.repeats = left.flatten().map(|digit| char::from(*digit)).collect();
     }
-    let mut gone = table.extract_if(.., |deletion| marks.contains(mark(deletion.commit).as_bytes()));
+    let mut gone = table.extract_if(.., |deletion| {
+        marks.contains(mark(deletion.commit).as_bytes())
+    });
     gone.all(|deletion| deletion.repeats.is_empty())
 }
 
@@ -133,13 +154,22 @@ fn git(repo: &Repo) -> Git {
 
 fn commits(repo: &Repo, tip: ObjectId, without: Option<ObjectId>) -> Result<Vec<Commit>> {
     let walk = git(repo).args(["rev-list", "--timestamp", "--parents", &tip.to_string()]);
-    let listed = walk.args(without.map(|id| format!("^{id}"))).arg("--").run()?;
+    let listed = walk
+        .args(without.map(|id| format!("^{id}")))
+        .arg("--")
+        .run()?;
     let commit = |line: &[u8]| {
         let mut words = line.split_str(" ");
         let time = words.next()?.to_str().ok()?.parse().unwrap_or(0);
-        Some(Commit { time, id: parse_id(words.next()?)?, is_merge: words.count() > 1 })
+        Some(Commit {
+            time,
+            id: parse_id(words.next()?)?,
+            is_merge: words.count() > 1,
+        })
     };
-    Ok(ByteSlice::lines(listed.as_slice()).filter_map(commit).collect())
+    Ok(ByteSlice::lines(listed.as_slice())
+        .filter_map(commit)
+        .collect())
 }
 
 fn deletions(repo: &Repo, commits: &[Commit]) -> Result<Vec<Deletion>> {
@@ -155,36 +185,69 @@ fn deletions(repo: &Repo, commits: &[Commit]) -> Result<Vec<Deletion>> {
         "--diff-filter=D",
         "--ignore-submodules=none",
     ];
-    let ids: String = commits.iter().map(|commit| format!("{}\n", commit.id)).collect();
-    git(repo).arg("diff-tree").args(options).input(ids).stream(|output| {
-        let (mut found, mut current) = (Unique::default(), None);
-        let mut fields = BufRead::split(output, 0);
-        while let Some(field) = fields.next().transpose()? {
-            if !field.starts_with(b":") {
-                current = parse_id(&field).and_then(|id| by_id.get(&id));
-                continue;
+    let ids: String = commits
+        .iter()
+        .map(|commit| format!("{}\n", commit.id))
+        .collect();
+    git(repo)
+        .arg("diff-tree")
+        .args(options)
+        .input(ids)
+        .stream(|output| {
+            let (mut found, mut current) = (Unique::default(), None);
+            let mut fields = BufRead::split(output, 0);
+            while let Some(field) = fields.next().transpose()? {
+                if !field.starts_with(b":") {
+                    current = parse_id(&field).and_then(|id| by_id.get(&id));
+                    continue;
+                }
+                let blob = field.split_str(" ").nth(2).and_then(parse_id);
+                let (Some(commit), Some(blob), Some(path)) =
+                    (current, blob, fields.next().transpose()?)
+                else {
+                    return Err(std::io::Error::other(
+                        "unexpected output from git diff-tree",
+                    ));
+                };
+                found.add(Deletion {
+                    path: paths::from_bytes(&path),
+                    blob: if field.starts_with(b":100") {
+                        blob
+                    } else {
+                        blob.kind().null()
+                    },
+                    commit: commit.id,
+                    time: commit.time,
+                    in_merge: commit.is_merge,
+                    repeats: String::new(),
+                });
             }
-            let blob = field.split_str(" ").nth(2).and_then(parse_id);
-            let (Some(commit), Some(blob), Some(path)) = (current, blob, fields.next().transpose()?) else {
-                return Err(std::io::Error::other("unexpected output from git diff-tree"));
-            };
-            found.add(Deletion {
-                path: paths::from_bytes(&path),
-                blob: if field.starts_with(b":100") { blob } else { blob.kind().null() },
-                commit: commit.id,
-                time: commit.time,
-                in_merge: commit.is_merge,
-                repeats: String::new(),
-            });
-        }
-        Ok(found.0.into_values().collect())
-    })
+            Ok(found.0.into_values().collect())
+        })
 }
 
 /// The old and new names of the files that a commit renamed; none if git cannot tell.
 pub fn renames(repo: &Repo, commit: ObjectId) -> HashMap<PathBuf, PathBuf> {
-    let options = ["-m", "-r", "-z", "-M", "--name-status", "--no-commit-id", "--diff-filter=R"];
-    let listed = git(repo).arg("diff-tree").args(options).arg(commit.to_string()).run().unwrap_or_default();
+    let options = [
+        "-m",
+        "-r",
+        "-z",
+        "-M",
+        "--name-status",
+        "--no-commit-id",
+        "--diff-filter=R",
+    ];
+    let listed = git(repo)
+        .arg("diff-tree")
+        .args(options)
+        .arg(commit.to_string())
+        .run()
+        .unwrap_or_default();
     let fields: Vec<_> = fields(&listed).map(paths::from_bytes).collect();
-    fields.as_chunks().0.iter().map(|[_, old, new]| (old.clone(), new.clone())).collect()
+    fields
+        .as_chunks()
+        .0
+        .iter()
+        .map(|[_, old, new]| (old.clone(), new.clone()))
+        .collect()
 }

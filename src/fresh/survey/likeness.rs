@@ -21,14 +21,22 @@ pub const LARGEST: u64 = 2 << 20;
 pub const ALIKE: u8 = 60;
 
 pub fn is_tiny(content: &[u8]) -> bool {
-    content.iter().filter(|byte| !byte.is_ascii_whitespace()).nth(TINY as usize - 1).is_none()
+    content
+        .iter()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .nth(TINY as usize - 1)
+        .is_none()
 }
 
 /// The bytes that each distinct line makes up, and their sum.
 fn lines(content: &[u8]) -> (HashMap<u64, u64>, u64) {
     let mut lines = HashMap::new();
     if !is_binary(content) {
-        for line in content.lines().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
+        for line in content
+            .lines()
+            .map(<[u8]>::trim_ascii)
+            .filter(|line| !line.is_empty())
+        {
             let mut hasher = DefaultHasher::new();
             hasher.write(line);
             *lines.entry(hasher.finish()).or_default() += line.len() as u64;
@@ -57,7 +65,9 @@ impl Matcher {
     pub fn add(&mut self, file: usize, content: &[u8]) {
         let (lines, weight) = lines(content);
         if weight > 0 {
-            lines.into_iter().for_each(|(line, bytes)| self.by_line.entry(line).or_default().push((file, bytes)));
+            lines.into_iter().for_each(|(line, bytes)| {
+                self.by_line.entry(line).or_default().push((file, bytes))
+            });
             self.weights.insert(file, weight);
             self.sizes.insert(content.len() as u64);
         }
@@ -72,8 +82,14 @@ impl Matcher {
             }
         }
         let percent = |file, shared: u64| (shared * 100 / weight.max(self.weights[&file])) as u8;
-        let matches = shared.into_iter().map(|(file, shared)| Match { file, blob, percent: percent(file, shared) });
-        matches.filter(|found| found.percent >= ALIKE - 10).collect()
+        let matches = shared.into_iter().map(|(file, shared)| Match {
+            file,
+            blob,
+            percent: percent(file, shared),
+        });
+        matches
+            .filter(|found| found.percent >= ALIKE - 10)
+            .collect()
     }
 
     /// All matches of 50% or more, and how many blobs were not there to compare.
@@ -87,7 +103,10 @@ impl Matcher {
             for (blob, id) in (number * BATCH..).zip(batch) {
                 match objects.size(*id) {
                     None => absent += 1,
-                    Some(size) if size <= LARGEST && self.sizes.range(size / 3..=size * 3).next().is_some() => {
+                    Some(size)
+                        if size <= LARGEST
+                            && self.sizes.range(size / 3..=size * 3).next().is_some() =>
+                    {
                         matches.extend(self.compare(blob, &objects.blob(*id)?));
                     }
                     Some(_) => {}
@@ -95,8 +114,15 @@ impl Matcher {
             }
             Ok((matches, absent))
         };
-        let found = blobs.par_chunks(BATCH).enumerate().map(batch).collect::<Result<Vec<_>>>()?;
+        let found = blobs
+            .par_chunks(BATCH)
+            .enumerate()
+            .map(batch)
+            .collect::<Result<Vec<_>>>()?;
         let absent = found.iter().map(|(_, absent)| absent).sum();
-        Ok((found.into_iter().flat_map(|(matches, _)| matches).collect(), absent))
+        Ok((
+            found.into_iter().flat_map(|(matches, _)| matches).collect(),
+            absent,
+        ))
     }
 }

@@ -28,7 +28,11 @@ impl Agent {
         if project {
             return Ok(Repo::discover(None)?.root()?.join(own));
         }
-        let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
+        let variable = |name| {
+            std::env::var_os(name)
+                .map(PathBuf::from)
+                .filter(|dir| dir.is_absolute())
+        };
         let moved = match self {
             Self::Claude => variable("CLAUDE_CONFIG_DIR"),
             Self::Codex => variable("CODEX_HOME"),
@@ -48,17 +52,31 @@ impl Agent {
     fn groups(self, command: &str, checkpoints: bool) -> Vec<Group> {
         // Gemini CLI counts in milliseconds, and has no way to fail closed.
         let (before, after, tools, timeout) = match self {
-            Self::Claude => ("PreToolUse", "PostToolUse", "Write|Edit|MultiEdit|NotebookEdit|Bash", 60),
+            Self::Claude => (
+                "PreToolUse",
+                "PostToolUse",
+                "Write|Edit|MultiEdit|NotebookEdit|Bash",
+                60,
+            ),
             Self::Codex => ("PreToolUse", "PostToolUse", "apply_patch|Bash", 60),
-            Self::Gemini => ("BeforeTool", "AfterTool", "write_file|replace|run_shell_command", 60_000),
+            Self::Gemini => (
+                "BeforeTool",
+                "AfterTool",
+                "write_file|replace|run_shell_command",
+                60_000,
+            ),
         };
         let hook = json!({"type": "command", "command": command, "timeout": timeout});
         let mut gate = hook.clone();
         if self != Self::Gemini {
             gate["onFailure"] = "block".into();
         }
-        let group =
-            |event: &str, matcher: &str, hook: &Value| (event.to_owned(), json!({"matcher": matcher, "hooks": [hook]}));
+        let group = |event: &str, matcher: &str, hook: &Value| {
+            (
+                event.to_owned(),
+                json!({"matcher": matcher, "hooks": [hook]}),
+            )
+        };
         let mut groups = vec![group(before, tools, &gate)];
         groups.extend((self == Self::Claude).then(|| group(after, "Agent|Task", &hook)));
         groups.extend(checkpoints.then(|| group(after, tools, &hook)));
@@ -82,7 +100,11 @@ impl Agent {
 pub fn run(args: &InstallArgs, install: bool, ui: &Ui) -> Result<u8> {
     let mut agents = args.agents.clone();
     if agents.is_empty() && install {
-        agents.extend(Agent::value_variants().iter().filter(|agent| agent.is_set_up()));
+        agents.extend(
+            Agent::value_variants()
+                .iter()
+                .filter(|agent| agent.is_set_up()),
+        );
     }
     if agents.is_empty() {
         agents.extend(Agent::value_variants());
@@ -92,7 +114,10 @@ pub fn run(args: &InstallArgs, install: bool, ui: &Ui) -> Result<u8> {
     // A project's settings are shared with other machines. The user's get a full path, which needs no PATH.
     let command = match args.project {
         true => "git wt-guard hook".into(),
-        false => format!("{} hook", quote(std::env::current_exe().cannot("find this program")?)),
+        false => format!(
+            "{} hook",
+            quote(std::env::current_exe().cannot("find this program")?)
+        ),
     };
     if install && !ui.flags.dry_run {
         try_out(&command)?;
@@ -101,13 +126,18 @@ pub fn run(args: &InstallArgs, install: bool, ui: &Ui) -> Result<u8> {
 
     let mut reports = Vec::new();
     for agent in agents {
-        let file = agent.folder(args.project)?.join(if agent == Agent::Codex { "hooks.json" } else { "settings.json" });
+        let file = agent.folder(args.project)?.join(if agent == Agent::Codex {
+            "hooks.json"
+        } else {
+            "settings.json"
+        });
         let edit = || -> Result<bool> {
             let mut settings = SettingsFile::read(&file)?;
             let wanted = match (install, args.checkpoints) {
-                (true, checkpoints) => {
-                    agent.groups(&command, checkpoints || settings.ours().len() > agent.groups(&command, false).len())
-                }
+                (true, checkpoints) => agent.groups(
+                    &command,
+                    checkpoints || settings.ours().len() > agent.groups(&command, false).len(),
+                ),
                 (false, true) if !settings.ours().is_empty() => agent.groups(&command, false),
                 (false, _) => Vec::new(),
             };
@@ -126,7 +156,12 @@ pub fn run(args: &InstallArgs, install: bool, ui: &Ui) -> Result<u8> {
         };
         let next = (install && outcome.is_ok()).then(|| agent.left_to_do());
         match &outcome {
-            Ok(_) => ui.say(format!("{}: {} ({})", agent.name(), action.replace('-', " "), show(&file))),
+            Ok(_) => ui.say(format!(
+                "{}: {} ({})",
+                agent.name(),
+                action.replace('-', " "),
+                show(&file)
+            )),
             Err(error) => ui.error(error),
         }
         next.iter().for_each(|next| ui.say(format!("  {next}")));
@@ -159,8 +194,11 @@ fn try_out(command: &str) -> Result<()> {
             .cannot("test the hook")?;
         if output.status.code() != Some(expected) {
             let said = paths::show_bytes(output.stderr.trim_ascii());
-            return Err(Error::new(format!("`{command}` failed its test ({}): {said}", output.status))
-                .hint("no settings were changed"));
+            return Err(Error::new(format!(
+                "`{command}` failed its test ({}): {said}",
+                output.status
+            ))
+            .hint("no settings were changed"));
         }
     }
     Ok(())

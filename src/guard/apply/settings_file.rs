@@ -22,7 +22,10 @@ pub struct SettingsFile {
 pub type Group = (String, Value);
 
 fn is_ours(hook: &Value) -> bool {
-    let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
+    let words = hook["command"]
+        .as_str()
+        .and_then(shlex::split)
+        .unwrap_or_default();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["git", "wt-guard", "hook"] => true,
         [program, "hook"] => Path::new(program).ends_with("git-wt-guard"),
@@ -56,8 +59,17 @@ impl SettingsFile {
         let mut found = Vec::new();
         for (event, groups) in self.value["hooks"].as_object().into_iter().flatten() {
             for group in groups.as_array().into_iter().flatten() {
-                let hooks = group["hooks"].as_array().into_iter().flatten().filter(|hook| is_ours(hook));
-                found.extend(hooks.map(|hook| (event.clone(), json!({"matcher": group["matcher"], "hooks": [hook]}))));
+                let hooks = group["hooks"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter(|hook| is_ours(hook));
+                found.extend(hooks.map(|hook| {
+                    (
+                        event.clone(),
+                        json!({"matcher": group["matcher"], "hooks": [hook]}),
+                    )
+                }));
             }
         }
         found
@@ -79,16 +91,28 @@ impl SettingsFile {
                 }
             })
         };
-        let keep_group =
-            |group: &mut Value| group.get_mut("hooks").is_none_or(|hooks| drop_ours(hooks, &|hook| !is_ours(hook)));
-        events
-            .retain(|event, groups| drop_ours(groups, &keep_group) || wanted.iter().any(|(wanted, _)| wanted == event));
+        let keep_group = |group: &mut Value| {
+            group
+                .get_mut("hooks")
+                .is_none_or(|hooks| drop_ours(hooks, &|hook| !is_ours(hook)))
+        };
+        events.retain(|event, groups| {
+            drop_ours(groups, &keep_group) || wanted.iter().any(|(wanted, _)| wanted == event)
+        });
         for (event, group) in wanted {
             let not_a_list = || {
-                Error::new(format!("left {} as it is: `hooks.{event}` is not a list", show(&self.path)))
-                    .hint("correct it")
+                Error::new(format!(
+                    "left {} as it is: `hooks.{event}` is not a list",
+                    show(&self.path)
+                ))
+                .hint("correct it")
             };
-            events.entry(event).or_insert(json!([])).as_array_mut().ok_or_else(not_a_list)?.push(group.clone());
+            events
+                .entry(event)
+                .or_insert(json!([]))
+                .as_array_mut()
+                .ok_or_else(not_a_list)?
+                .push(group.clone());
         }
         match self.value.as_object_mut() {
             Some(top) if events.is_empty() => drop(top.shift_remove("hooks")),
@@ -100,13 +124,30 @@ impl SettingsFile {
 
     /// Keeps the file's indentation and line endings.
     pub fn write(&self) -> Result<()> {
-        let indents = self.text.lines().map(|line| &line[..line.len() - line.trim_ascii_start().len()]);
-        let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or(b"  ");
+        let indents = self
+            .text
+            .lines()
+            .map(|line| &line[..line.len() - line.trim_ascii_start().len()]);
+        let indent = indents
+            .into_iter()
+            .find(|indent| !indent.is_empty())
+            .unwrap_or(b"  ");
         let mut out = Vec::new();
-        let mut serializer =
-            serde_json::Serializer::with_formatter(&mut out, serde_json::ser::PrettyFormatter::with_indent(indent));
-        self.value.serialize(&mut serializer).at("write", &self.path)?;
+        let mut serializer = serde_json::Serializer::with_formatter(
+            &mut out,
+            serde_json::ser::PrettyFormatter::with_indent(indent),
+        );
+        self.value
+            .serialize(&mut serializer)
+            .at("write", &self.path)?;
         out.push(b'\n');
-        files::write_atomic(&self.path, &if self.text.contains_str("\r\n") { out.replace("\n", "\r\n") } else { out })
+        files::write_atomic(
+            &self.path,
+            &if self.text.contains_str("\r\n") {
+                out.replace("\n", "\r\n")
+            } else {
+                out
+            },
+        )
     }
 }

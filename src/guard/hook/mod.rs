@@ -28,11 +28,14 @@ const DENY: u8 = 2;
 
 pub fn run() -> u8 {
     let ui = Ui::new(Flags::default());
-    let outcome =
-        std::panic::catch_unwind(|| judge(&ui)).unwrap_or_else(|_| Err(Error::new("the guard itself failed")));
+    let outcome = std::panic::catch_unwind(|| judge(&ui))
+        .unwrap_or_else(|_| Err(Error::new("the guard itself failed")));
     outcome.unwrap_or_else(|error| {
         let message = format!("git wt-guard denies this call, because it cannot judge it: {error}");
-        ui.error(&Error { message, ..error.clone() });
+        ui.error(&Error {
+            message,
+            ..error.clone()
+        });
         let event = Event {
             time: Timestamp::now(),
             event: "denied".into(),
@@ -48,20 +51,27 @@ pub fn run() -> u8 {
 
 fn judge(ui: &Ui) -> Result<u8> {
     if std::io::IsTerminal::is_terminal(&std::io::stdin()) {
-        return Err(
-            Error::new("it reads an agent's payload on stdin").hint("to test a path, run `git wt-guard check PATH`")
-        );
+        return Err(Error::new("it reads an agent's payload on stdin")
+            .hint("to test a path, run `git wt-guard check PATH`"));
     }
     let payload = payload::parse(&input::decode(input::read_stdin()?))?;
     if matches!(payload.call, Call::Other) {
         return Ok(0);
     }
-    let mut memory = payload.session.as_deref().map(Memory::of).unwrap_or_default();
+    let mut memory = payload
+        .session
+        .as_deref()
+        .map(Memory::of)
+        .unwrap_or_default();
     let mut seen = memory.roots();
     if let Call::SubagentReturned(root) = &payload.call {
         seen.push(root.clone());
     }
-    let around = Surroundings { cwd: payload.cwd.as_deref(), seen: &seen, may_write_cache: true };
+    let around = Surroundings {
+        cwd: payload.cwd.as_deref(),
+        seen: &seen,
+        may_write_cache: true,
+    };
 
     let mut sites = Vec::<(PathBuf, Site)>::new();
     for (path, dir) in payload.call.places() {
@@ -91,8 +101,15 @@ fn judge(ui: &Ui) -> Result<u8> {
 }
 
 fn deny(payload: &Payload, path: &Path, remains: &Remains, ui: &Ui) -> u8 {
-    let elsewhere = remains.repo.as_ref().map_or("DIR".into(), |repo| quote(repo.path()));
-    let what = if matches!(payload.call, Call::Shell(_)) { "in" } else { "to" };
+    let elsewhere = remains
+        .repo
+        .as_ref()
+        .map_or("DIR".into(), |repo| quote(repo.path()));
+    let what = if matches!(payload.call, Call::Shell(_)) {
+        "in"
+    } else {
+        "to"
+    };
     ui.event(format!(
         "git wt-guard: DENIED {} {what} {}\n\
          Why: {}. Work done there would be lost, or would land in another checkout.\n\
@@ -138,20 +155,32 @@ fn record(event: &str, payload: &Payload, path: &Path, remains: &Remains) {
         message: remains.problem(),
         hint: Some(remains.way_back()),
     };
-    events::record(event, remains.repo.as_ref().map(|repo| repo.common_dir.as_path()));
+    events::record(
+        event,
+        remains.repo.as_ref().map(|repo| repo.common_dir.as_path()),
+    );
 }
 
 /// A checkpoint never fails the tool call.
 fn save_checkpoints(payload: &Payload, sites: &[(PathBuf, Site)], ui: &Ui) {
-    let written = if let Call::Write(targets) = &payload.call { &targets[..] } else { &[] };
+    let written = if let Call::Write(targets) = &payload.call {
+        &targets[..]
+    } else {
+        &[]
+    };
     for (index, (_, site)) in sites.iter().enumerate() {
         if let Link::Linked { admin, .. } = &site.link
-            && !sites[..index].iter().any(|(_, earlier)| earlier.root == site.root)
+            && !sites[..index]
+                .iter()
+                .any(|(_, earlier)| earlier.root == site.root)
         {
             match std::panic::catch_unwind(|| checkpoint::save(&site.root, admin, written)) {
-                Ok(Ok(skipped)) => skipped
-                    .iter()
-                    .for_each(|path| ui.note(format!("the checkpoint skips {}: it is too large", show(path)))),
+                Ok(Ok(skipped)) => skipped.iter().for_each(|path| {
+                    ui.note(format!(
+                        "the checkpoint skips {}: it is too large",
+                        show(path)
+                    ))
+                }),
                 Ok(Err(error)) => ui.warn(format!("no checkpoint was saved: {error}")),
                 Err(_) => ui.warn("no checkpoint was saved"),
             }

@@ -36,8 +36,14 @@ impl Call {
     /// Each path that the call touches, with the folder that decides about it.
     pub fn places(&self) -> Vec<(&Path, &Path)> {
         let mut places: Vec<(&Path, &Path)> = match self {
-            Self::Write(files) => files.iter().map(|file| (file.as_path(), paths::parent(file))).collect(),
-            Self::Shell(dirs) => dirs.iter().map(|dir| (dir.as_path(), dir.as_path())).collect(),
+            Self::Write(files) => files
+                .iter()
+                .map(|file| (file.as_path(), paths::parent(file)))
+                .collect(),
+            Self::Shell(dirs) => dirs
+                .iter()
+                .map(|dir| (dir.as_path(), dir.as_path()))
+                .collect(),
             Self::SubagentReturned(root) => vec![(root, root)],
             Self::Other => Vec::new(),
         };
@@ -113,46 +119,86 @@ pub fn parse(text: &[u8]) -> Result<Payload> {
         None if is_before => return Err(unreadable("it names no tool")),
         tool => tool.unwrap_or_default(),
     };
-    let cwd = envelope.cwd.as_deref().filter(|cwd| cwd.len() <= LONGEST_PATH).unwrap_or(".");
+    let cwd = envelope
+        .cwd
+        .as_deref()
+        .filter(|cwd| cwd.len() <= LONGEST_PATH)
+        .unwrap_or(".");
     let cwd = real(Path::new(cwd)).ok();
     let call = match call(&envelope, &tool, cwd.as_deref(), is_after) {
         _ if !is_before && !is_after => Call::Other,
         Err(_) if is_after => Call::Other,
         call => call?,
     };
-    Ok(Payload { session: envelope.session_id, cwd, tool, is_after, call })
+    Ok(Payload {
+        session: envelope.session_id,
+        cwd,
+        tool,
+        is_after,
+        call,
+    })
 }
 
 fn call(envelope: &Envelope, tool: &str, cwd: Option<&Path>, is_after: bool) -> Result<Call> {
-    let input = envelope.tool_input.map_or(&b""[..], |raw| raw.get().as_bytes());
+    let input = envelope
+        .tool_input
+        .map_or(&b""[..], |raw| raw.get().as_bytes());
     let place = |from: Option<&Path>, path: &Path| match from {
         _ if paths::bytes(path).len() > LONGEST_PATH || paths::bytes(path).contains(&0) => {
             Err(unreadable("it has an impossible path"))
         }
         _ if path.is_absolute() => Ok(path.to_owned()),
         Some(from) => Ok(from.join(path)),
-        None => Err(unreadable("it has a relative path and no working directory")),
+        None => Err(unreadable(
+            "it has a relative path and no working directory",
+        )),
     };
     let targets: Vec<PathBuf> = match tool {
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "write_file" | "replace" => {
-            let WriteInput { file_path, notebook_path, edits } = object(input)?;
-            let named = [file_path, notebook_path].into_iter().chain(edits.into_iter().map(|edit| edit.file_path));
-            named.flatten().filter(|path| !path.is_empty()).map(PathBuf::from).collect()
+            let WriteInput {
+                file_path,
+                notebook_path,
+                edits,
+            } = object(input)?;
+            let named = [file_path, notebook_path]
+                .into_iter()
+                .chain(edits.into_iter().map(|edit| edit.file_path));
+            named
+                .flatten()
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from)
+                .collect()
         }
         "apply_patch" => patch_targets(&object::<CommandInput>(input)?.command),
         "Bash" | "run_shell_command" => {
-            let CommandInput { command, dir_path, workdir } = object(input)?;
-            let dir = place(cwd, Path::new(dir_path.or(workdir).as_deref().unwrap_or(".")))?;
+            let CommandInput {
+                command,
+                dir_path,
+                workdir,
+            } = object(input)?;
+            let dir = place(
+                cwd,
+                Path::new(dir_path.or(workdir).as_deref().unwrap_or(".")),
+            )?;
             let dirs = match shell::read(&command) {
                 shell::Command::Recovery => Vec::new(),
                 shell::Command::Ordinary(None) => vec![dir],
                 shell::Command::Ordinary(Some(next)) => vec![place(Some(&dir), &next)?, dir],
             };
-            return Ok(Call::Shell(dirs.iter().map(|dir| paths::resolve(dir)).collect()));
+            return Ok(Call::Shell(
+                dirs.iter().map(|dir| paths::resolve(dir)).collect(),
+            ));
         }
         "Agent" | "Task" if is_after => {
-            let response: AgentResponse = object(envelope.tool_response.map_or(&b""[..], |raw| raw.get().as_bytes()))?;
-            return Ok(Call::SubagentReturned(paths::resolve(&place(cwd, Path::new(&response.worktree_path))?)));
+            let response: AgentResponse = object(
+                envelope
+                    .tool_response
+                    .map_or(&b""[..], |raw| raw.get().as_bytes()),
+            )?;
+            return Ok(Call::SubagentReturned(paths::resolve(&place(
+                cwd,
+                Path::new(&response.worktree_path),
+            )?)));
         }
         _ => return Ok(Call::Other),
     };
@@ -171,8 +217,18 @@ fn call(envelope: &Envelope, tool: &str, cwd: Option<&Path>, is_after: bool) -> 
 
 /// Codex accepts a header with blanks around it. A line that starts with `+` is content.
 fn patch_targets(patch: &[u8]) -> Vec<PathBuf> {
-    const HEADERS: [&[u8]; 4] = [b"*** Add File:", b"*** Update File:", b"*** Delete File:", b"*** Move to:"];
-    let lines = patch.split(|byte| *byte == b'\n').map(bstr::ByteSlice::trim);
-    let named = lines.filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(*header)));
-    named.map(|name| paths::from_bytes(bstr::ByteSlice::trim(name))).collect()
+    const HEADERS: [&[u8]; 4] = [
+        b"*** Add File:",
+        b"*** Update File:",
+        b"*** Delete File:",
+        b"*** Move to:",
+    ];
+    let lines = patch
+        .split(|byte| *byte == b'\n')
+        .map(bstr::ByteSlice::trim);
+    let named =
+        lines.filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(*header)));
+    named
+        .map(|name| paths::from_bytes(bstr::ByteSlice::trim(name)))
+        .collect()
 }

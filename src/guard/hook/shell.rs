@@ -16,12 +16,16 @@ pub fn read(script: &[u8]) -> Command {
     let script = script.trim_ascii();
     let first = first_command(script);
     // A substitution may have ended the first command inside double quotes.
-    let words =
-        shlex::bytes::split(first).or_else(|| shlex::bytes::split(&[first, b"\""].concat())).unwrap_or_default();
+    let words = shlex::bytes::split(first)
+        .or_else(|| shlex::bytes::split(&[first, b"\""].concat()))
+        .unwrap_or_default();
     let words: Vec<&[u8]> = words.iter().map(Vec::as_slice).collect();
     let (dir, recovers) = match words.as_slice() {
         [b"cd", rest @ ..] => (rest.iter().find(|word| !word.starts_with(b"-")), true),
-        [b"git", b"-C", dir, rest @ ..] => (Some(dir), matches!(rest, [b"wt-guard", verb, ..] if is_recovery(verb))),
+        [b"git", b"-C", dir, rest @ ..] => (
+            Some(dir),
+            matches!(rest, [b"wt-guard", verb, ..] if is_recovery(verb)),
+        ),
         [b"git", b"wt-guard", verb, ..] | [b"git-wt-guard", verb, ..] => (None, is_recovery(verb)),
         _ => (None, false),
     };
@@ -55,8 +59,12 @@ fn first_command(script: &[u8]) -> &[u8] {
             (_, b'`', _) | (_, b'$', Some(b'(' | b'{' | b'[')) => return &script[..at],
             (None, b'\'' | b'"', _) => quote = Some(byte),
             // A quote inside a comment opens nothing, so the comment counts as the end.
-            (None, b'#', _) if at == 0 || script[at - 1].is_ascii_whitespace() => return &script[..at],
-            (None, b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')' | b'\n', _) => return &script[..at],
+            (None, b'#', _) if at == 0 || script[at - 1].is_ascii_whitespace() => {
+                return &script[..at];
+            }
+            (None, b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')' | b'\n', _) => {
+                return &script[..at];
+            }
             _ => {}
         }
         at += 1;
@@ -72,8 +80,13 @@ mod tests {
 
     #[test]
     fn only_a_lone_cd_or_one_of_our_verbs_is_recovery() {
-        for script in ["cd", "cd /a", "cd 'a;b'\n", "git wt-guard restore $'a\\x0ab'", "git -C /r wt-guard add x -b y"]
-        {
+        for script in [
+            "cd",
+            "cd /a",
+            "cd 'a;b'\n",
+            "git wt-guard restore $'a\\x0ab'",
+            "git -C /r wt-guard add x -b y",
+        ] {
             assert_eq!(read(script.as_bytes()), Command::Recovery, "{script}");
         }
         let tails = [
@@ -88,7 +101,10 @@ mod tests {
             "# '\nrm x # '",
             "$'\\'' ; rm x #'",
         ];
-        for script in tails.iter().flat_map(|tail| [format!("cd /a {tail}"), format!("git wt-guard log {tail}")]) {
+        for script in tails
+            .iter()
+            .flat_map(|tail| [format!("cd /a {tail}"), format!("git wt-guard log {tail}")])
+        {
             assert_ne!(read(script.as_bytes()), Command::Recovery, "{script}");
         }
         assert_eq!(read(b"git wt-guard uninstall"), Command::Ordinary(None));
@@ -96,18 +112,30 @@ mod tests {
 
     #[test]
     fn reads_a_literal_leading_directory() {
-        let cases =
-            [("cd 'a b' && x", Some("a b")), ("cd -- a;x", Some("a")), ("git -C \"a\" commit -m \"x\"", Some("a"))];
-        for (script, dir) in
-            cases.into_iter().chain([("cd $X && y", None), ("cd a$(b) && y", None), ("x && cd a", None)])
-        {
-            assert_eq!(read(script.as_bytes()), Command::Ordinary(dir.map(PathBuf::from)), "{script}");
+        let cases = [
+            ("cd 'a b' && x", Some("a b")),
+            ("cd -- a;x", Some("a")),
+            ("git -C \"a\" commit -m \"x\"", Some("a")),
+        ];
+        for (script, dir) in cases.into_iter().chain([
+            ("cd $X && y", None),
+            ("cd a$(b) && y", None),
+            ("x && cd a", None),
+        ]) {
+            assert_eq!(
+                read(script.as_bytes()),
+                Command::Ordinary(dir.map(PathBuf::from)),
+                "{script}"
+            );
         }
     }
 
     #[test]
     fn a_substitution_later_in_the_command_does_not_hide_its_directory() {
-        assert_eq!(read(b"git -C a commit -m \"$(cat <<EOF\nx\nEOF\n)\""), Command::Ordinary(Some("a".into())));
+        assert_eq!(
+            read(b"git -C a commit -m \"$(cat <<EOF\nx\nEOF\n)\""),
+            Command::Ordinary(Some("a".into()))
+        );
     }
 
     proptest! {

@@ -47,21 +47,35 @@ pub struct Settled {
 /// Settles what killed runs left, and says what became of each. The caller holds the repository's turn.
 pub fn recover(repo: &Repo) -> Result<Vec<Result<Settled>>> {
     let mut journals = files::list(&repo.ours("journal"))?;
-    for temp in journals.extract_if(.., |file| paths::name(file).starts_with(files::TEMP_PREFIX.as_bytes())) {
+    for temp in journals.extract_if(.., |file| {
+        paths::name(file).starts_with(files::TEMP_PREFIX.as_bytes())
+    }) {
         files::remove(&temp)?;
     }
     let settle = |file: &PathBuf| {
-        let journal: Journal = stored::load(file)?.ok_or_else(|| Error::new(format!("{} has vanished", show(file))))?;
+        let journal: Journal = stored::load(file)?
+            .ok_or_else(|| Error::new(format!("{} has vanished", show(file))))?;
         let (root, id) = (show(&journal.root), &journal.id);
         let (is_back, note) = match journal.task {
             Task::Remove if rescue::folder(repo, id).join("admin").exists() => {
                 journal.finish(repo)?;
-                (false, format!("Finished the interrupted removal of {root}; undo with `git wt-prune undo {id}`"))
+                (
+                    false,
+                    format!(
+                        "Finished the interrupted removal of {root}; undo with `git wt-prune undo {id}`"
+                    ),
+                )
             }
-            Task::Remove => {
-                (true, format!("Rolled back the interrupted removal of {root}{}", journal.roll_back(repo)?))
+            Task::Remove => (
+                true,
+                format!(
+                    "Rolled back the interrupted removal of {root}{}",
+                    journal.roll_back(repo)?
+                ),
+            ),
+            Task::Undo if journal.settle_undo(repo)? => {
+                (true, format!("Finished the interrupted undo of {root}"))
             }
-            Task::Undo if journal.settle_undo(repo)? => (true, format!("Finished the interrupted undo of {root}")),
             Task::Undo => (false, format!("Rolled back the interrupted undo of {root}")),
         };
         Ok(Settled { is_back, note })
@@ -86,13 +100,19 @@ impl Journal {
     }
 
     fn lock_reason(&self) -> String {
-        format!("git wt-prune is at work here ({}); its next run lifts this lock", self.id)
+        format!(
+            "git wt-prune is at work here ({}); its next run lifts this lock",
+            self.id
+        )
     }
 
     /// Takes git's own lock on the worktree, unless it is locked already.
     pub fn lock(&self) -> Result<bool> {
         if !self.admin.is_dir() {
-            return Err(Error::new(format!("{} was removed by something else during the run", show(&self.root))));
+            return Err(Error::new(format!(
+                "{} was removed by something else during the run",
+                show(&self.root)
+            )));
         }
         files::write_new(&self.admin.join("locked"), self.lock_reason().as_bytes())
     }
@@ -102,7 +122,11 @@ impl Journal {
     }
 
     fn unlock(&self) -> Result<()> {
-        if self.holds_lock()? { files::remove(&self.admin.join("locked")) } else { Ok(()) }
+        if self.holds_lock()? {
+            files::remove(&self.admin.join("locked"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Gives the folder its name back. Returns a remark to add to the report, which is mostly empty.
@@ -111,7 +135,10 @@ impl Journal {
         if files::exists(&transit) && files::exists(&self.root.join(".git")) {
             let aside = files::free_name(&paths::suffixed(&self.root, ".interrupted"));
             files::rename(&transit, &aside)?;
-            remark = format!("; a new worktree has its place, so the old folder is at {}", show(&aside));
+            remark = format!(
+                "; a new worktree has its place, so the old folder is at {}",
+                show(&aside)
+            );
         } else if files::exists(&transit) {
             take_in(&self.root, &transit)?;
             files::rename(&transit, &self.root)?;
@@ -127,9 +154,14 @@ impl Journal {
         if let Some((branch, tip)) = &self.branch {
             let name = refs::branch_ref(branch);
             // The check and the deletion are git's one step, so a commit in between keeps the branch.
-            deleted = !registry::branches_in_use(repo)?.iter().any(|(used, _)| used == branch)
+            deleted = !registry::branches_in_use(repo)?
+                .iter()
+                .any(|(used, _)| used == branch)
                 && refs::update(repo, "git wt-prune", &[Edit::DeleteAt(name, tip.0)]).is_ok();
-            if deleted && Rescue::open(repo, &self.id)?.is_some_and(|rescue| !rescue.manifest.settings.is_empty()) {
+            if deleted
+                && Rescue::open(repo, &self.id)?
+                    .is_some_and(|rescue| !rescue.manifest.settings.is_empty())
+            {
                 refs::forget_branch_settings(repo, branch);
             }
         }
@@ -139,9 +171,11 @@ impl Journal {
 
     fn delete_transit(&self) -> Result<()> {
         match Mounts::read().all_below(&self.transit()).first() {
-            Some(mount) => {
-                Err(Error::new(format!("cannot delete through the mount point {}", show(mount))).hint("unmount it"))
-            }
+            Some(mount) => Err(Error::new(format!(
+                "cannot delete through the mount point {}",
+                show(mount)
+            ))
+            .hint("unmount it")),
             None => files::remove(&self.transit()),
         }
     }
@@ -157,7 +191,8 @@ impl Journal {
             self.delete_transit()?;
             // Git may have given the name to another worktree since; ours has our lock, or nothing yet.
             if self.holds_lock()?
-                || !files::exists(&self.admin.join("locked")) && !files::exists(&self.admin.join("gitdir"))
+                || !files::exists(&self.admin.join("locked"))
+                    && !files::exists(&self.admin.join("gitdir"))
             {
                 files::remove(&self.admin)?;
             }
@@ -176,7 +211,10 @@ fn take_in(ghost: &Path, folder: &Path) -> Result<()> {
             take_in(&entry, &place)?;
         } else {
             if files::exists(&place) {
-                files::rename(&place, &files::free_name(&paths::suffixed(&place, ".interrupted")))?;
+                files::rename(
+                    &place,
+                    &files::free_name(&paths::suffixed(&place, ".interrupted")),
+                )?;
             }
             files::rename(&entry, &place)?;
         }

@@ -47,28 +47,42 @@ pub fn remove(repo: &Repo, policy: &Policy, mut planned: Vec<&mut Outcome>, ui: 
     for batch in planned.chunks_mut(BATCH) {
         // The plan may be minutes old, and even a short rename would disturb a process that has entered since.
         let before = Table::read();
-        let begun: Vec<_> = batch.par_iter().map(|outcome| begin(repo, outcome, before.as_ref())).collect();
+        let begun: Vec<_> = batch
+            .par_iter()
+            .map(|outcome| begin(repo, outcome, before.as_ref()))
+            .collect();
         let (table, mounts) = (Table::read(), Mounts::read());
-        batch.par_iter_mut().zip(begun).for_each(|(outcome, begun)| {
-            let step = match begun {
-                Ok(Ok(removal)) => complete(removal, outcome, policy, table.as_ref(), &mounts),
-                other => other.map(|stopped| stopped.map(drop)),
-            };
-            match step {
-                Ok(Ok(())) => outcome.action = Action::Removed,
-                Ok(Err(reason)) => (outcome.action, outcome.reasons) = (Action::Kept, vec![reason]),
-                Err(error) => (outcome.action, outcome.error) = (Action::Failed, Some(error)),
-            }
-            outcome.deletes_branch &= outcome.action == Action::Removed;
-            progress.step();
-        });
+        batch
+            .par_iter_mut()
+            .zip(begun)
+            .for_each(|(outcome, begun)| {
+                let step = match begun {
+                    Ok(Ok(removal)) => complete(removal, outcome, policy, table.as_ref(), &mounts),
+                    other => other.map(|stopped| stopped.map(drop)),
+                };
+                match step {
+                    Ok(Ok(())) => outcome.action = Action::Removed,
+                    Ok(Err(reason)) => {
+                        (outcome.action, outcome.reasons) = (Action::Kept, vec![reason])
+                    }
+                    Err(error) => (outcome.action, outcome.error) = (Action::Failed, Some(error)),
+                }
+                outcome.deletes_branch &= outcome.action == Action::Removed;
+                progress.step();
+            });
     }
 }
 
 fn begin(repo: &Repo, outcome: &Outcome, table: Option<&Table>) -> Step<Removal> {
     let facts = &outcome.facts;
-    let admin = facts.admin.as_deref().ok_or_else(|| Error::new("it is not registered"))?;
-    let (worktree, users) = (repo.sibling(admin, None), survey::users(table, &[&facts.root]));
+    let admin = facts
+        .admin
+        .as_deref()
+        .ok_or_else(|| Error::new("it is not registered"))?;
+    let (worktree, users) = (
+        repo.sibling(admin, None),
+        survey::users(table, &[&facts.root]),
+    );
     if !users.is_empty() {
         return Ok(Err(Reason::Live(users.join("; "))));
     }
@@ -79,14 +93,25 @@ fn begin(repo: &Repo, outcome: &Outcome, table: Option<&Table>) -> Step<Removal>
     let is_here = facts.presence == Presence::Sound;
     let as_planned = match gitlink::test(&facts.root) {
         Link::Linked { admin: now, .. } => is_here && now == admin,
-        _ => !is_here && !files::exists(&facts.root) && gitlink::registered_root(admin).as_ref() == Some(&facts.root),
+        _ => {
+            !is_here
+                && !files::exists(&facts.root)
+                && gitlink::registered_root(admin).as_ref() == Some(&facts.root)
+        }
     };
     if !as_planned {
-        return Ok(Err(Reason::Unknown("it was moved or replaced during the run".into())));
+        return Ok(Err(Reason::Unknown(
+            "it was moved or replaced during the run".into(),
+        )));
     }
 
     let rescue = Rescue::begin(repo, Kind::Prune, &facts.root, &facts.head)?;
-    let branch = facts.head.branch.clone().zip(facts.head.commit.map(Id)).filter(|_| outcome.deletes_branch);
+    let branch = facts
+        .head
+        .branch
+        .clone()
+        .zip(facts.head.commit.map(Id))
+        .filter(|_| outcome.deletes_branch);
     let journal = Journal {
         id: rescue.id().into(),
         task: Task::Remove,
@@ -97,15 +122,31 @@ fn begin(repo: &Repo, outcome: &Outcome, table: Option<&Table>) -> Step<Removal>
     let step_aside = || {
         journal.write(repo)?;
         // The lock keeps `git worktree prune` from the registration while the folder is away.
-        if !journal.lock()? && registry::lock_reason(admin)? != facts.lock.as_ref().map(|lock| lock.reason.clone()) {
-            return Ok(Err(Reason::Locked(registry::lock_reason(admin)?.unwrap_or_default())));
+        if !journal.lock()?
+            && registry::lock_reason(admin)? != facts.lock.as_ref().map(|lock| lock.reason.clone())
+        {
+            return Ok(Err(Reason::Locked(
+                registry::lock_reason(admin)?.unwrap_or_default(),
+            )));
         }
-        is_here.then(|| files::rename(&facts.root, &journal.transit())).transpose().map(|_| Ok(()))
+        is_here
+            .then(|| files::rename(&facts.root, &journal.transit()))
+            .transpose()
+            .map(|_| Ok(()))
     };
     match step_aside() {
         Ok(Ok(())) => {
-            let worktree = if is_here { worktree.with_root(&journal.transit()) } else { worktree };
-            Ok(Ok(Removal { worktree, journal, rescue, _job_lock: job_lock }))
+            let worktree = if is_here {
+                worktree.with_root(&journal.transit())
+            } else {
+                worktree
+            };
+            Ok(Ok(Removal {
+                worktree,
+                journal,
+                rescue,
+                _job_lock: job_lock,
+            }))
         }
         Ok(Err(reason)) => journal.roll_back(repo).map(|_| Err(reason)),
         Err(error) => journal.roll_back(repo).and(Err(error)),
@@ -142,12 +183,16 @@ fn complete(
         Ok(Ok(())) => {
             outcome.rescue = Some(removal.rescue.clone());
             let finished = removal.journal.finish(&repo);
-            outcome.deletes_branch =
-                finished.map_err(|error| error.hint("the rescue is whole, and the next run deletes the rest"))?;
+            outcome.deletes_branch = finished.map_err(|error| {
+                error.hint("the rescue is whole, and the next run deletes the rest")
+            })?;
             Ok(Ok(()))
         }
         Ok(Err(reason)) => removal.journal.roll_back(&repo).map(|_| Err(reason)),
-        Err(error) => removal.journal.roll_back(&repo).and(Err(error.hint("the worktree is as it was"))),
+        Err(error) => removal
+            .journal
+            .roll_back(&repo)
+            .and(Err(error.hint("the worktree is as it was"))),
     }
 }
 
@@ -163,23 +208,37 @@ fn look_again(
     let mut facts = Facts {
         users: survey::users(table, &[&transit, &planned.root, &worktree.git_dir]),
         operation: operation::unfinished(worktree)?,
-        nested: (!mounts.all_below(&transit).is_empty()).then(|| "something was mounted in it".into()),
-        failure: (table.is_none() && policy.strict).then(|| "the process table could not be read".into()),
+        nested: (!mounts.all_below(&transit).is_empty())
+            .then(|| "something was mounted in it".into()),
+        failure: (table.is_none() && policy.strict)
+            .then(|| "the process table could not be read".into()),
         ..planned.clone()
     };
-    let scan = worktree.work_tree.as_ref().map(|_| folder::scan(worktree, policy, table)).transpose()?;
+    let scan = worktree
+        .work_tree
+        .as_ref()
+        .map(|_| folder::scan(worktree, policy, table))
+        .transpose()?;
     if let Some(scan) = &scan {
-        (facts.contents, facts.nested) = (Some(scan.contents.clone()), facts.nested.or(scan.nested.clone()));
+        (facts.contents, facts.nested) = (
+            Some(scan.contents.clone()),
+            facts.nested.or(scan.nested.clone()),
+        );
     }
     let now = Timestamp::now();
     let fingerprint = |facts: &Facts| facts.contents.as_ref().map(|contents| contents.fingerprint);
     let touched = (fingerprint(&facts) != fingerprint(planned)).then_some(Reason::Recent(now));
-    Ok(plan::reasons_to_keep(&facts, policy, now).into_iter().next().or(touched).map_or(Ok(scan), Err))
+    Ok(plan::reasons_to_keep(&facts, policy, now)
+        .into_iter()
+        .next()
+        .or(touched)
+        .map_or(Ok(scan), Err))
 }
 
 /// The last look: a commit since the plan, or a write under the old name.
 fn moved_on(removal: &Removal, planned: &Facts) -> Result<Option<Reason>> {
-    let changed = refs::head(&removal.worktree.sibling(&removal.journal.admin, None))? != planned.head
+    let changed = refs::head(&removal.worktree.sibling(&removal.journal.admin, None))?
+        != planned.head
         || files::exists(&planned.root);
     Ok(changed.then(|| Reason::Recent(Timestamp::now())))
 }

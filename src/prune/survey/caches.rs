@@ -39,8 +39,11 @@ pub fn is_cache(path: &Path, relative: &Path, meta: &Metadata, extra: &[Pattern]
     let name = paths::name(path);
     let known = if meta.is_dir() {
         FOLDERS.iter().any(|folder| folder.as_bytes() == name)
-            || MARKED.iter().any(|(folder, mark)| folder.as_bytes() == name && path.join(mark).is_file())
-            || input::read(&path.join("CACHEDIR.TAG"), input::SMALL).is_ok_and(|tag| tag.starts_with(TAG))
+            || MARKED
+                .iter()
+                .any(|(folder, mark)| folder.as_bytes() == name && path.join(mark).is_file())
+            || input::read(&path.join("CACHEDIR.TAG"), input::SMALL)
+                .is_ok_and(|tag| tag.starts_with(TAG))
     } else {
         name.ends_with(b".pyc") || name == b".DS_Store" || name == b".eslintcache"
     };

@@ -43,16 +43,33 @@ pub struct Scan {
 
 /// When git last worked in a worktree: by its creation, HEAD, reflog or index.
 pub fn admin_used(admin: &Path) -> Timestamp {
-    let modified = |name| admin.join(name).metadata().ok().map(|meta| files::modified(&meta));
+    let modified = |name| {
+        admin
+            .join(name)
+            .metadata()
+            .ok()
+            .map(|meta| files::modified(&meta))
+    };
     // `git gc` anywhere in the repository rewrites the reflog, so its last entry has a say too.
     let last_entry = || {
         let log = input::read(&admin.join("logs/HEAD"), input::LARGE).ok()?;
-        let Some(line) = log.lines().next_back() else { return Some(Timestamp::UNIX_EPOCH) };
+        let Some(line) = log.lines().next_back() else {
+            return Some(Timestamp::UNIX_EPOCH);
+        };
         let seconds = line.split_str("\t").next()?.rsplit_str(" ").nth(1)?;
         Timestamp::from_second(seconds.to_str().ok()?.parse().ok()?).ok()
     };
-    let logged = modified("logs/HEAD").map(|time| last_entry().map_or(time, |entry| entry.min(time)));
-    let others = ["commondir", "gitdir", "HEAD", "index", "reftable/tables.list"].into_iter().filter_map(modified);
+    let logged =
+        modified("logs/HEAD").map(|time| last_entry().map_or(time, |entry| entry.min(time)));
+    let others = [
+        "commondir",
+        "gitdir",
+        "HEAD",
+        "index",
+        "reftable/tables.list",
+    ]
+    .into_iter()
+    .filter_map(modified);
     others.chain(logged).max().unwrap_or(Timestamp::MAX)
 }
 
@@ -60,7 +77,10 @@ pub fn scan(worktree: &Repo, policy: &Policy, table: Option<&Table>) -> Result<S
     let (root, mut status) = (worktree.root()?, Status::read(worktree)?);
     let top = root.symlink_metadata().at("look at", root)?;
     let ignored: HashSet<&Path> = status.ignored.iter().map(PathBuf::as_path).collect();
-    let mut contents = Contents { last_used: admin_used(&worktree.git_dir), ..Contents::default() };
+    let mut contents = Contents {
+        last_used: admin_used(&worktree.git_dir),
+        ..Contents::default()
+    };
     let submodules = status.submodules.iter().map(|(path, _)| path.as_path());
     let listed: HashSet<&Path> = status
         .changes
@@ -78,19 +98,29 @@ pub fn scan(worktree: &Repo, policy: &Policy, table: Option<&Table>) -> Result<S
         contents.user = contents.user.take().or_else(|| table?.user_of(meta));
         // Renaming the folder changes its own inode.
         if path.as_os_str() != root.as_os_str() {
-            contents.fingerprint = contents.fingerprint.wrapping_add(fingerprint(relative, meta));
+            contents.fingerprint = contents
+                .fingerprint
+                .wrapping_add(fingerprint(relative, meta));
         }
         if Mounts::crosses(&top, meta) {
             nested = Some(format!("{} is a mount point", show(relative)));
             return Ok(false);
         }
-        nested = nested.take().or_else(|| repository_at(path, relative, worktree, &status));
+        nested = nested
+            .take()
+            .or_else(|| repository_at(path, relative, worktree, &status));
         // Git passes over some files in silence, such as all below a `.git` that is no repository.
         if (meta.is_file() || meta.is_symlink())
             && !status.index.contains(relative)
-            && !relative.ancestors().any(|above| ignored.contains(above) || listed.contains(above))
+            && !relative
+                .ancestors()
+                .any(|above| ignored.contains(above) || listed.contains(above))
         {
-            unlisted.push(Change { code: *b"??", path: relative.into(), hidden: true });
+            unlisted.push(Change {
+                code: *b"??",
+                path: relative.into(),
+                hidden: true,
+            });
         }
         if !ignored.is_empty()
             && relative.ancestors().any(|above| ignored.contains(above))
@@ -103,15 +133,32 @@ pub fn scan(worktree: &Repo, policy: &Policy, table: Option<&Table>) -> Result<S
     })?;
     status.changes.extend(unlisted);
     contents.changes = status.changes.len();
-    let (precious, _) = files::carve(root, status.ignored.iter().cloned().collect(), &Vec::from_iter(caches))?;
+    let (precious, _) = files::carve(
+        root,
+        status.ignored.iter().cloned().collect(),
+        &Vec::from_iter(caches),
+    )?;
     contents.personal = personal(worktree, &precious)?;
-    Ok(Scan { contents, nested, status, precious })
+    Ok(Scan {
+        contents,
+        nested,
+        status,
+        precious,
+    })
 }
 
 fn fingerprint(relative: &Path, meta: &Metadata) -> u64 {
     let mut hasher = DefaultHasher::new();
     // Not the change time: that moves in a hard-linked file when another worktree's link to it goes.
-    (paths::bytes(relative), meta.ino(), meta.len(), meta.mtime(), meta.mtime_nsec(), meta.mode()).hash(&mut hasher);
+    (
+        paths::bytes(relative),
+        meta.ino(),
+        meta.len(),
+        meta.mtime(),
+        meta.mtime_nsec(),
+        meta.mode(),
+    )
+        .hash(&mut hasher);
     hasher.finish()
 }
 
@@ -125,7 +172,10 @@ fn repository_at(path: &Path, relative: &Path, worktree: &Repo, status: &Status)
             Link::Broken(flaw) => flaw.is_of_linked_worktree() || path.join("objects").is_dir(),
         },
         // A bare repository that is committed, as a test fixture is, comes back with the checkout.
-        b"HEAD" => !status.index.contains(relative) && gitlink::common_dir_of(paths::parent(path)).is_some(),
+        b"HEAD" => {
+            !status.index.contains(relative)
+                && gitlink::common_dir_of(paths::parent(path)).is_some()
+        }
         _ => false,
     };
     is_one.then(|| format!("it holds the repository {}", show(paths::parent(relative))))
@@ -137,7 +187,8 @@ fn personal(worktree: &Repo, precious: &BTreeSet<PathBuf>) -> Result<Option<Path
     for path in precious {
         files::walk(&root.join(path), |file, meta| {
             let relative = file.strip_prefix(root).unwrap_or(file);
-            if found.is_none() && meta.is_file() && !files::same_content(file, &main.join(relative)) {
+            if found.is_none() && meta.is_file() && !files::same_content(file, &main.join(relative))
+            {
                 found = Some(relative.to_owned());
             }
             Ok(found.is_none())

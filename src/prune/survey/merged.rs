@@ -12,7 +12,9 @@ use crate::prune::policy::Base;
 const REACH: usize = 2000;
 
 pub fn prove(repo: &Repo, objects: &Objects, head: &Head, base: &Base) -> Result<Merge> {
-    let Some(commit) = head.commit else { return Ok(Merge::Unmerged) };
+    let Some(commit) = head.commit else {
+        return Ok(Merge::Unmerged);
+    };
     if base.tips.contains(&commit) {
         return Ok(Merge::InBase);
     }
@@ -24,12 +26,23 @@ pub fn prove(repo: &Repo, objects: &Objects, head: &Head, base: &Base) -> Result
     if head.branch.is_some() {
         return Ok(Merge::Unmerged);
     }
-    let holders = repo.common().git().args(["for-each-ref", "--count=1", "--contains", &commit.to_string()]);
-    Ok(if holders.args(["refs/heads", "refs/tags", "refs/remotes"]).run()?.is_empty() {
-        Merge::Unmerged
-    } else {
-        Merge::Held
-    })
+    let holders = repo.common().git().args([
+        "for-each-ref",
+        "--count=1",
+        "--contains",
+        &commit.to_string(),
+    ]);
+    Ok(
+        if holders
+            .args(["refs/heads", "refs/tags", "refs/remotes"])
+            .run()?
+            .is_empty()
+        {
+            Merge::Unmerged
+        } else {
+            Merge::Held
+        },
+    )
 }
 
 /// True if `tip` descends from `commit`, or if merging `commit` into `tip` or into one of its ancestors would add nothing.
@@ -45,7 +58,9 @@ fn is_in(objects: &Objects, commit: ObjectId, tip: ObjectId) -> Result<bool> {
         // Commits that cancel out were never merged. A merge of the base is, if what it was made on is.
         let parents = objects.parents(commit)?;
         let is_merge = parents.len() > 1;
-        return parents.into_iter().try_fold(is_merge, |all, parent| Ok(all && is_in(objects, parent, tip)?));
+        return parents.into_iter().try_fold(is_merge, |all, parent| {
+            Ok(all && is_in(objects, parent, tip)?)
+        });
     }
     if contains(objects, tip, &mut changes)? {
         return Ok(true);

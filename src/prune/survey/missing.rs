@@ -20,15 +20,22 @@ pub fn date(repo: &Repo, all: &mut [Facts], may_write: bool) -> Result<()> {
     // A record that cannot be read only starts the clocks again.
     let known: FirstSeen = stored::load(&file).ok().flatten().unwrap_or_default();
     let mut seen = FirstSeen::default();
-    for facts in
-        all.iter_mut().filter(|facts| facts.presence == Presence::Missing(None) && paths::parent(&facts.root).is_dir())
-    {
-        let first =
-            known.missing.iter().find(|(root, _)| root.0 == facts.root).map_or_else(Timestamp::now, |(_, time)| *time);
+    for facts in all.iter_mut().filter(|facts| {
+        facts.presence == Presence::Missing(None) && paths::parent(&facts.root).is_dir()
+    }) {
+        let first = known
+            .missing
+            .iter()
+            .find(|(root, _)| root.0 == facts.root)
+            .map_or_else(Timestamp::now, |(_, time)| *time);
         seen.missing.push((facts.root.clone().into(), first));
         // A worktree that was moved by hand goes on changing its admin directory.
-        facts.presence =
-            Presence::Missing(Some(facts.admin.as_deref().map_or(first, |admin| first.max(folder::admin_used(admin)))));
+        facts.presence = Presence::Missing(Some(
+            facts
+                .admin
+                .as_deref()
+                .map_or(first, |admin| first.max(folder::admin_used(admin))),
+        ));
     }
     match seen.missing.is_empty() {
         _ if !may_write || seen == known => Ok(()),

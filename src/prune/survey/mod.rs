@@ -76,20 +76,34 @@ pub enum Merge {
 pub fn list(repo: &Repo, policy: &Policy, only: &[PathBuf], may_write: bool) -> Result<Vec<Facts>> {
     let mut all = Vec::new();
     for listed in registry::list(&repo.common_dir)? {
-        let mut facts = Facts { root: listed.admin.clone(), head: refs::head_file(&listed.admin), ..Facts::default() };
+        let mut facts = Facts {
+            root: listed.admin.clone(),
+            head: refs::head_file(&listed.admin),
+            ..Facts::default()
+        };
         match listed.root {
             Some(root) => (facts.presence, facts.root) = (presence(&root, &listed.admin), root),
             None => facts.failure = Some("its admin directory does not say where it is".into()),
         }
-        all.push(Facts { admin: Some(listed.admin), ..facts });
+        all.push(Facts {
+            admin: Some(listed.admin),
+            ..facts
+        });
     }
     missing::date(repo, &mut all, may_write)?;
 
-    let roots: BTreeSet<PathBuf> =
-        all.iter().filter(|facts| facts.root.exists()).map(|facts| facts.root.clone()).collect();
+    let roots: BTreeSet<PathBuf> = all
+        .iter()
+        .filter(|facts| facts.root.exists())
+        .map(|facts| facts.root.clone())
+        .collect();
     for facts in &mut all {
-        let next =
-            roots.range::<PathBuf, _>((std::ops::Bound::Excluded(&facts.root), std::ops::Bound::Unbounded)).next();
+        let next = roots
+            .range::<PathBuf, _>((
+                std::ops::Bound::Excluded(&facts.root),
+                std::ops::Bound::Unbounded,
+            ))
+            .next();
         facts.nested = next
             .filter(|next| next.starts_with(&facts.root))
             .map(|inner| format!("it holds the worktree {}", show(inner)));
@@ -129,12 +143,22 @@ pub fn examine(repo: &Repo, policy: &Policy, all: &mut [Facts], table: Option<&T
             facts.is_current = cwd.as_ref().is_some_and(|cwd| cwd.starts_with(&facts.root));
             facts.fits_shape = policy.shapes.fit(&facts.root);
             let mut look = || {
-                let Some(admin) = facts.admin.clone().filter(|_| facts.failure.is_none()) else { return Ok(()) };
-                let worktree =
-                    repo.sibling(&admin, Some(facts.root.as_path()).filter(|_| facts.presence == Presence::Sound));
+                let Some(admin) = facts.admin.clone().filter(|_| facts.failure.is_none()) else {
+                    return Ok(());
+                };
+                let worktree = repo.sibling(
+                    &admin,
+                    Some(facts.root.as_path()).filter(|_| facts.presence == Presence::Sound),
+                );
                 glance(&worktree, facts, policy, table, &mounts)?;
                 if plan::cheap_reasons(facts, policy, now).is_empty() {
-                    read(&worktree, objects.as_ref().map_err(Error::clone)?, facts, policy, table)?;
+                    read(
+                        &worktree,
+                        objects.as_ref().map_err(Error::clone)?,
+                        facts,
+                        policy,
+                        table,
+                    )?;
                 }
                 Ok::<_, Error>(())
             };
@@ -147,14 +171,28 @@ pub fn examine(repo: &Repo, policy: &Policy, all: &mut [Facts], table: Option<&T
 }
 
 /// The facts that cost a few small reads.
-fn glance(worktree: &Repo, facts: &mut Facts, policy: &Policy, table: Option<&Table>, mounts: &Mounts) -> Result<()> {
+fn glance(
+    worktree: &Repo,
+    facts: &mut Facts,
+    policy: &Policy,
+    table: Option<&Table>,
+    mounts: &Mounts,
+) -> Result<()> {
     let is_here = facts.presence == Presence::Sound;
     facts.users = users(table, &[&facts.root, &worktree.git_dir]);
-    facts.users.extend(Lock::holder(&worktree.lock_path())?.map(|holder| format!("{holder} holds it")));
+    facts
+        .users
+        .extend(Lock::holder(&worktree.lock_path())?.map(|holder| format!("{holder} holds it")));
     facts.lock = registry::lock_reason(&worktree.git_dir)?.map(|reason| {
         // From another machine or container, a folder that is not here says nothing about the agent's pid.
-        let is_abandoned = is_here && agent_pid(&reason).zip(table).is_some_and(|(pid, table)| table.is_gone(pid));
-        WorktreeLock { reason, is_abandoned }
+        let is_abandoned = is_here
+            && agent_pid(&reason)
+                .zip(table)
+                .is_some_and(|(pid, table)| table.is_gone(pid));
+        WorktreeLock {
+            reason,
+            is_abandoned,
+        }
     });
     if let Some(mount) = mounts.all_below(&facts.root).first() {
         facts.nested = Some(format!("{} is a mount point", show(mount)));
@@ -166,16 +204,21 @@ fn glance(worktree: &Repo, facts: &mut Facts, policy: &Policy, table: Option<&Ta
     if is_here {
         worktree.clone().trusted()?;
     }
-    let is_anothers = facts.root.metadata().is_ok_and(|meta| meta.uid() != process::our_user());
+    let is_anothers = facts
+        .root
+        .metadata()
+        .is_ok_and(|meta| meta.uid() != process::our_user());
     match table {
-        None if policy.strict => Err(Error::new("this host has no process table, and --strict was given")),
+        None if policy.strict => Err(Error::new(
+            "this host has no process table, and --strict was given",
+        )),
         // With `hidepid`, another user's processes are not even listed.
-        Some(table) if is_anothers && (table.unreadable() > 0 || process::our_user() != 0) => {
-            Err(Error::new("another user owns it, and we may not see all that user's processes"))
-        }
-        _ if files::exists(&worktree.git_dir.join("index.lock")) => {
-            Err(Error::new("git is at work in it, or has left an index.lock"))
-        }
+        Some(table) if is_anothers && (table.unreadable() > 0 || process::our_user() != 0) => Err(
+            Error::new("another user owns it, and we may not see all that user's processes"),
+        ),
+        _ if files::exists(&worktree.git_dir.join("index.lock")) => Err(Error::new(
+            "git is at work in it, or has left an index.lock",
+        )),
         _ if facts.head.commit.is_none() => Err(Error::new("its HEAD names no commit")),
         _ => Ok(()),
     }
@@ -183,27 +226,48 @@ fn glance(worktree: &Repo, facts: &mut Facts, policy: &Policy, table: Option<&Ta
 
 /// A few of the processes that use these folders, in words.
 pub fn users(table: Option<&Table>, dirs: &[&Path]) -> Vec<String> {
-    let mut users: Vec<_> = table.iter().flat_map(|table| dirs.iter().flat_map(|dir| table.users_below(dir))).collect();
+    let mut users: Vec<_> = table
+        .iter()
+        .flat_map(|table| dirs.iter().flat_map(|dir| table.users_below(dir)))
+        .collect();
     users.sort_by_key(|user| user.pid);
     users.dedup_by_key(|user| user.pid);
-    let more = users.len().checked_sub(3).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-    users.iter().take(3).map(ToString::to_string).chain(more).collect()
+    let more = users
+        .len()
+        .checked_sub(3)
+        .filter(|more| *more > 0)
+        .map(|more| format!("and {more} more"));
+    users
+        .iter()
+        .take(3)
+        .map(ToString::to_string)
+        .chain(more)
+        .collect()
 }
 
 /// The pid in a lock reason of a known agent's format.
 fn agent_pid(reason: &str) -> Option<u32> {
     let after = match reason.split_once(' ')? {
         ("hermes" | "openclaw", rest) => rest.strip_prefix("pid=")?,
-        ("claude", rest) if rest.starts_with("agent ") || rest.starts_with("session ") => {
-            rest.strip_suffix(')')?.rsplit_once("(pid ")?.1.split(" start ").next()?
-        }
+        ("claude", rest) if rest.starts_with("agent ") || rest.starts_with("session ") => rest
+            .strip_suffix(')')?
+            .rsplit_once("(pid ")?
+            .1
+            .split(" start ")
+            .next()?,
         _ => return None,
     };
     after.parse().ok().filter(|pid| *pid > 0)
 }
 
 /// The facts that need git, the files and the history.
-fn read(worktree: &Repo, objects: &Objects, facts: &mut Facts, policy: &Policy, table: Option<&Table>) -> Result<()> {
+fn read(
+    worktree: &Repo,
+    objects: &Objects,
+    facts: &mut Facts,
+    policy: &Policy,
+    table: Option<&Table>,
+) -> Result<()> {
     facts.nested = submodules::unique_work(worktree)?;
     if facts.presence == Presence::Sound {
         if Repo::open(&worktree.git_dir, Some(&facts.root))?.work_tree != worktree.work_tree {

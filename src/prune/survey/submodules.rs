@@ -19,25 +19,54 @@ pub fn unique_work(worktree: &Repo) -> Result<Option<String>> {
         return Err(error);
     }
     for submodule in found.repos {
-        let place = submodule.common_dir.strip_prefix(&worktree.git_dir).unwrap_or(&submodule.common_dir);
+        let place = submodule
+            .common_dir
+            .strip_prefix(&worktree.git_dir)
+            .unwrap_or(&submodule.common_dir);
         let name = show(place.strip_prefix("modules").unwrap_or(place));
         // Its `core.worktree` may name a folder that is gone, which git would fail to enter.
         let git = submodule.with_root(&submodule.git_dir).git();
         // Tags and what was fetched by id came from the remote; a commit made here is in the reflog.
         let fetched = ["FETCH_HEAD", "shallow"]
-            .map(|file| input::read(&submodule.git_dir.join(file), input::LARGE).unwrap_or_default())
+            .map(|file| {
+                input::read(&submodule.git_dir.join(file), input::LARGE).unwrap_or_default()
+            })
             .concat();
-        let fetched: String =
-            fetched.lines().filter_map(|line| parse_id(line.fields().next()?)).map(|id| format!("^{id}\n")).collect();
-        let own =
-            ["rev-list", "--ignore-missing", "--stdin", "HEAD", "--branches", "--reflog", "--not", "--remotes", "--"];
+        let fetched: String = fetched
+            .lines()
+            .filter_map(|line| parse_id(line.fields().next()?))
+            .map(|id| format!("^{id}\n"))
+            .collect();
+        let own = [
+            "rev-list",
+            "--ignore-missing",
+            "--stdin",
+            "HEAD",
+            "--branches",
+            "--reflog",
+            "--not",
+            "--remotes",
+            "--",
+        ];
         let unpushed = git.args(own).input(fetched).run()?;
-        let in_main = Repo::open(&worktree.common_dir.join(place), None).and_then(|twin| Objects::open(&twin)).ok();
-        if unpushed.lines().filter_map(parse_id).any(|commit| !in_main.as_ref().is_some_and(|twin| twin.has(commit))) {
-            return Ok(Some(format!("its submodule {name} has commits that are nowhere else")));
+        let in_main = Repo::open(&worktree.common_dir.join(place), None)
+            .and_then(|twin| Objects::open(&twin))
+            .ok();
+        if unpushed
+            .lines()
+            .filter_map(parse_id)
+            .any(|commit| !in_main.as_ref().is_some_and(|twin| twin.has(commit)))
+        {
+            return Ok(Some(format!(
+                "its submodule {name} has commits that are nowhere else"
+            )));
         }
-        if !registry::admin_dirs(&submodule.common_dir)?.is_empty() || operation::unfinished(&submodule)?.is_some() {
-            return Ok(Some(format!("its submodule {name} has a worktree or an unfinished operation")));
+        if !registry::admin_dirs(&submodule.common_dir)?.is_empty()
+            || operation::unfinished(&submodule)?.is_some()
+        {
+            return Ok(Some(format!(
+                "its submodule {name} has a worktree or an unfinished operation"
+            )));
         }
     }
     Ok(None)

@@ -66,25 +66,47 @@ struct Held {
 impl Process {
     fn name(&self) -> String {
         let program = paths::from_bytes(self.arguments.first().map_or(b"?", Vec::as_slice));
-        paths::show_bytes(paths::name(&program)).chars().take(40).collect()
+        paths::show_bytes(paths::name(&program))
+            .chars()
+            .take(40)
+            .collect()
     }
 
     /// Git's file watcher sits in every worktree that it has served, and is nobody's work.
     fn is_fsmonitor(&self) -> bool {
         let name = self.name();
         name == "git-fsmonitor--daemon"
-            || (name == "git" && self.arguments.get(1).is_some_and(|verb| verb == b"fsmonitor--daemon"))
+            || (name == "git"
+                && self
+                    .arguments
+                    .get(1)
+                    .is_some_and(|verb| verb == b"fsmonitor--daemon"))
     }
 
     /// The arguments, and the values of `--option=value` ones, as real paths.
     fn argument_paths(&self) -> impl Iterator<Item = PathBuf> {
-        let cwd = self.held.iter().find(|held| held.hold == Hold::Cwd).map(|held| &held.path);
+        let cwd = self
+            .held
+            .iter()
+            .find(|held| held.hold == Hold::Cwd)
+            .map(|held| &held.path);
         let words = self.arguments.iter().filter(|word| word.len() < 4096);
-        let values = words.clone().filter_map(|word| Some(word.split_once_str("=")?.1));
-        words.map(Vec::as_slice).chain(values).filter(|word| !word.is_empty()).take(512).filter_map(move |word| {
-            let path = paths::from_bytes(word);
-            if path.is_absolute() { Some(paths::resolve(&path)) } else { cwd?.join(path).canonicalize().ok() }
-        })
+        let values = words
+            .clone()
+            .filter_map(|word| Some(word.split_once_str("=")?.1));
+        words
+            .map(Vec::as_slice)
+            .chain(values)
+            .filter(|word| !word.is_empty())
+            .take(512)
+            .filter_map(move |word| {
+                let path = paths::from_bytes(word);
+                if path.is_absolute() {
+                    Some(paths::resolve(&path))
+                } else {
+                    cwd?.join(path).canonicalize().ok()
+                }
+            })
     }
 }
 
@@ -102,37 +124,69 @@ impl Table {
         let mut processes = host::processes()?;
         processes.retain(|process| process.pid != std::process::id() && !process.is_fsmonitor());
         let callers = ancestors();
-        let (mut by_path, mut by_inode, mut scripts) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new(), Vec::new());
+        let (mut by_path, mut by_inode, mut scripts) =
+            (BTreeMap::<_, Vec<_>>::new(), HashMap::new(), Vec::new());
         for (index, process) in processes.iter().enumerate() {
             for held in &process.held {
-                by_path.entry(held.path.clone()).or_default().push((index, held.hold));
+                by_path
+                    .entry(held.path.clone())
+                    .or_default()
+                    .push((index, held.hold));
                 // A file with several names may be held under one that has nothing to do with us.
-                if let Some(meta) = held.meta.as_ref().filter(|m| m.is_dir() || m.nlink() == 1 || process.own_view) {
-                    by_inode.entry(files::identity(meta)).or_insert((index, held.hold));
+                if let Some(meta) = held
+                    .meta
+                    .as_ref()
+                    .filter(|m| m.is_dir() || m.nlink() == 1 || process.own_view)
+                {
+                    by_inode
+                        .entry(files::identity(meta))
+                        .or_insert((index, held.hold));
                 }
             }
             if !callers.contains(&process.pid) {
                 for path in process.argument_paths() {
-                    by_path.entry(path).or_default().push((index, Hold::Argument));
+                    by_path
+                        .entry(path)
+                        .or_default()
+                        .push((index, Hold::Argument));
                 }
                 let with_paths = process.arguments.iter().filter(|word| word.contains(&b'/'));
                 scripts.extend(with_paths.map(|word| (index, word.clone())));
             }
         }
-        Some(Self { processes, by_path, by_inode, scripts })
+        Some(Self {
+            processes,
+            by_path,
+            by_inode,
+            scripts,
+        })
     }
 
     fn user(&self, (index, hold): (usize, Hold)) -> User {
         let process = &self.processes[index];
-        User { pid: process.pid, command: process.name(), hold }
+        User {
+            pid: process.pid,
+            command: process.name(),
+            hold,
+        }
     }
 
     /// The processes that use `root` or something below it by name, each once.
     pub fn users_below(&self, root: &Path) -> Vec<User> {
-        let from_root = self.by_path.range::<Path, _>((Bound::Included(root), Bound::Unbounded));
-        let held = from_root.take_while(|(path, _)| path.starts_with(root)).flat_map(|(_, users)| users).copied();
-        let named = self.scripts.iter().filter(|(_, script)| mentions(script, paths::bytes(root)));
-        let mut users: Vec<_> = held.chain(named.map(|(index, _)| (*index, Hold::Argument))).collect();
+        let from_root = self
+            .by_path
+            .range::<Path, _>((Bound::Included(root), Bound::Unbounded));
+        let held = from_root
+            .take_while(|(path, _)| path.starts_with(root))
+            .flat_map(|(_, users)| users)
+            .copied();
+        let named = self
+            .scripts
+            .iter()
+            .filter(|(_, script)| mentions(script, paths::bytes(root)));
+        let mut users: Vec<_> = held
+            .chain(named.map(|(index, _)| (*index, Hold::Argument)))
+            .collect();
         users.sort_by_key(|(index, hold)| (*index, *hold as u8));
         users.dedup_by_key(|(index, _)| *index);
         users.into_iter().map(|user| self.user(user)).collect()
@@ -140,15 +194,22 @@ impl Table {
 
     /// A process that holds this very file or folder, under whatever name.
     pub fn user_of(&self, meta: &Metadata) -> Option<User> {
-        self.by_inode.get(&files::identity(meta)).map(|user| self.user(*user))
+        self.by_inode
+            .get(&files::identity(meta))
+            .map(|user| self.user(*user))
     }
 
     pub fn unreadable(&self) -> usize {
-        self.processes.iter().filter(|process| process.unreadable).count()
+        self.processes
+            .iter()
+            .filter(|process| process.unreadable)
+            .count()
     }
 
     pub fn is_gone(&self, pid: u32) -> bool {
-        pid != std::process::id() && !self.processes.iter().any(|process| process.pid == pid) && !is_running(pid)
+        pid != std::process::id()
+            && !self.processes.iter().any(|process| process.pid == pid)
+            && !is_running(pid)
     }
 }
 
@@ -157,21 +218,27 @@ fn mentions(text: &[u8], path: &[u8]) -> bool {
     let apart = |byte: Option<&u8>| byte.is_none_or(|byte| b" \t\n'\"=:;,&|()<>".contains(byte));
     text.find_iter(path).any(|start| {
         let (before, after) = (&text[..start], text.get(start + path.len()));
-        (apart(before.last()) || matches!(before, [.., b'/', b'/'] | [b'-', _] | [.., b' ', b'-', _]))
+        (apart(before.last())
+            || matches!(before, [.., b'/', b'/'] | [b'-', _] | [.., b' ', b'-', _]))
             && (apart(after) || after == Some(&b'/'))
     })
 }
 
 /// Also true for a process that is hidden from us.
 pub fn is_running(pid: u32) -> bool {
-    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    let pid = i32::try_from(pid)
+        .ok()
+        .and_then(rustix::process::Pid::from_raw);
     pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
 /// Our parent, its parent, and so on.
 pub fn ancestors() -> Vec<u32> {
     let parent = Some(std::os::unix::process::parent_id());
-    std::iter::successors(parent, |pid| host::parent(*pid)).take_while(|pid| *pid != 0).take(256).collect()
+    std::iter::successors(parent, |pid| host::parent(*pid))
+        .take_while(|pid| *pid != 0)
+        .take(256)
+        .collect()
 }
 
 pub fn our_user() -> u32 {
@@ -184,7 +251,14 @@ mod tests {
 
     #[test]
     fn a_script_mentions_a_path_only_as_a_whole() {
-        for script in ["cd /w/a && make", "--dir=/w/a/src", "'/w/a'", "file:///w/a", "-I/w/a", "/w/a"] {
+        for script in [
+            "cd /w/a && make",
+            "--dir=/w/a/src",
+            "'/w/a'",
+            "file:///w/a",
+            "-I/w/a",
+            "/w/a",
+        ] {
             assert!(mentions(script.as_bytes(), b"/w/a"), "{script}");
         }
         for script in ["/w/ab", "/x/w/a", "cd /w/a-2"] {

@@ -3,8 +3,10 @@ use proptest::prelude::*;
 use super::FIX;
 use crate::lab::{Lab, seeded};
 
-const SIDE: &str = "(cd lender; git switch -qc side; commit s; git switch -q main); git -C clone fetch -q";
-const PRUNE: &str = "git -C lender reflog expire --expire=now --all; git -C lender gc -q --prune=now";
+const SIDE: &str =
+    "(cd lender; git switch -qc side; commit s; git switch -q main); git -C clone fetch -q";
+const PRUNE: &str =
+    "git -C lender reflog expire --expire=now --all; git -C lender gc -q --prune=now";
 
 #[test]
 fn tells_the_six_states_apart_and_writes_nothing() {
@@ -55,18 +57,36 @@ fn only_a_deep_walk_sees_a_hole_in_a_lenders_old_history() {
     let lab = Lab::with_borrower(
         "cd lender; commit c new; git -C ../clone pull -q --rebase; git -C ../clone reflog expire --expire=now --all; rm -f .git/objects/$(git rev-parse HEAD~:c | sed 's,..,&/,')",
     );
-    lab.run(".", &format!("{FIX} -n clone")).exits(0).says("quick check");
-    lab.run(".", &format!("{FIX} -n clone --deep")).exits(1).says("broken clone").says("deep check");
+    lab.run(".", &format!("{FIX} -n clone"))
+        .exits(0)
+        .says("quick check");
+    lab.run(".", &format!("{FIX} -n clone --deep"))
+        .exits(1)
+        .says("broken clone")
+        .says("deep check");
 }
 
 #[test]
 fn a_lender_in_a_temp_folder_is_a_risk_to_a_borrower_outside() {
-    let (temp, outside) = (Lab::with_borrower(""), Lab::under(env!("CARGO_TARGET_TMPDIR").as_ref()));
-    if ["/tmp", "/var/tmp"].iter().any(|dir| outside.root.starts_with(dir)) {
+    let (temp, outside) = (
+        Lab::with_borrower(""),
+        Lab::under(env!("CARGO_TARGET_TMPDIR").as_ref()),
+    );
+    if ["/tmp", "/var/tmp"]
+        .iter()
+        .any(|dir| outside.root.starts_with(dir))
+    {
         return crate::lab::skip("the build folder is itself in a temp folder");
     }
-    outside.sh(".", &format!("git clone -q --shared {} clone", temp.abs("lender")));
-    outside.run(".", &format!("{FIX} clone")).exits(0).says("at-risk clone").says("temp folder");
+    outside.sh(
+        ".",
+        &format!("git clone -q --shared {} clone", temp.abs("lender")),
+    );
+    outside
+        .run(".", &format!("{FIX} clone"))
+        .exits(0)
+        .says("at-risk clone")
+        .says("temp folder");
     drop(temp);
     outside.stands_alone("clone");
 }
@@ -76,8 +96,14 @@ fn a_seventh_link_is_broken_and_can_be_mended() {
     let lab = Lab::with_borrower(
         "from=lender; for n in 1 2 3 4 5 6 7; do git clone -q --shared $from c$n || true; from=c$n; done",
     );
-    lab.sh(".", "rm -rf c7; cp -a c6 c7; put c7/.git/objects/info/alternates $LAB/c6/.git/objects");
-    assert_eq!([lab.state_of("c6"), lab.state_of("c7")], ["borrowing", "broken"]);
+    lab.sh(
+        ".",
+        "rm -rf c7; cp -a c6 c7; put c7/.git/objects/info/alternates $LAB/c6/.git/objects",
+    );
+    assert_eq!(
+        [lab.state_of("c6"), lab.state_of("c7")],
+        ["borrowing", "broken"]
+    );
     lab.run(".", &format!("{FIX} c7")).exits(0).says("6 links");
     lab.stands_alone("c7");
 }
@@ -89,9 +115,30 @@ fn finds_bare_nested_and_submodule_repositories_each_once() {
         git -C clone submodule -q add --reference $LAB/lender $LAB/lender sub; git -C clone worktree add -q ../wt",
     );
     let json = lab.fix("--all -n . clone").exits(0).json();
-    let paths: Vec<_> = json["repos"].as_array().unwrap().iter().map(|repo| repo["path"].as_str().unwrap()).collect();
-    assert_eq!(paths, ["bare.git", "clone/sub", "clone", "clone/deep/nested", "lender"].map(|name| lab.abs(name)));
-    assert_eq!((&json["summary"]["borrowing"], &json["summary"]["self_contained"]), (&4.into(), &1.into()));
+    let paths: Vec<_> = json["repos"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|repo| repo["path"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        paths,
+        [
+            "bare.git",
+            "clone/sub",
+            "clone",
+            "clone/deep/nested",
+            "lender"
+        ]
+        .map(|name| lab.abs(name))
+    );
+    assert_eq!(
+        (
+            &json["summary"]["borrowing"],
+            &json["summary"]["self_contained"]
+        ),
+        (&4.into(), &1.into())
+    );
 }
 
 #[test]
@@ -99,20 +146,38 @@ fn what_cannot_be_read_gets_a_line_and_never_counts_as_healthy() {
     let lab = Lab::with_borrower(
         "mkdir closed; git clone -q --shared lender secret; git clone -q lender hidden/lender; git clone -q --shared hidden/lender blind",
     );
-    lab.run(".", &format!("{FIX} --all absent clone")).exits(1).says("absent does not exist").says("borrowing clone");
-    let Some(as_nobody) = lab.as_nobody() else { return };
-    lab.run(".", &format!("{FIX} --all")).exits(1).says("another user owns it");
-    let run =
-        lab.run(".", &format!("chmod 0 closed hidden secret/.git/objects/info/alternates; {as_nobody} {FIX} --all"));
-    run.exits(1).says("unknown closed").says("unknown secret").says("unknown blind").says("borrowing clone");
+    lab.run(".", &format!("{FIX} --all absent clone"))
+        .exits(1)
+        .says("absent does not exist")
+        .says("borrowing clone");
+    let Some(as_nobody) = lab.as_nobody() else {
+        return;
+    };
+    lab.run(".", &format!("{FIX} --all"))
+        .exits(1)
+        .says("another user owns it");
+    let run = lab.run(
+        ".",
+        &format!(
+            "chmod 0 closed hidden secret/.git/objects/info/alternates; {as_nobody} {FIX} --all"
+        ),
+    );
+    run.exits(1)
+        .says("unknown closed")
+        .says("unknown secret")
+        .says("unknown blind")
+        .says("borrowing clone");
 }
 
 #[test]
 fn an_inherited_alternate_does_not_hide_a_break() {
     let lab = Lab::with_borrower("mv lender moved");
-    lab.run("clone", &format!("GIT_ALTERNATE_OBJECT_DIRECTORIES=$LAB/moved/.git/objects {FIX} -n"))
-        .exits(1)
-        .says("broken .");
+    lab.run(
+        "clone",
+        &format!("GIT_ALTERNATE_OBJECT_DIRECTORIES=$LAB/moved/.git/objects {FIX} -n"),
+    )
+    .exits(1)
+    .says("broken .");
 }
 
 #[test]
@@ -149,10 +214,19 @@ fn reads_generated_entries_as_git_does() {
         let is_store = |path: &String| std::path::Path::new(path).join("pack").is_dir();
         let listed = lab.sh("repo", "git count-objects -v; echo end");
         let unquote = |path: &str| serde_json::from_str(path).unwrap_or(path.to_owned());
-        let gits: Vec<String> =
-            listed.lines().filter_map(|line| line.strip_prefix("alternate: ")).map(unquote).filter(is_store).collect();
+        let gits: Vec<String> = listed
+            .lines()
+            .filter_map(|line| line.strip_prefix("alternate: "))
+            .map(unquote)
+            .filter(is_store)
+            .collect();
         let (item, mut ours) = (lab.fix("-n repo").item("repos", "repo"), Vec::new());
-        for entry in item["entries"].as_array().unwrap().iter().filter(|entry| entry["live"] == true) {
+        for entry in item["entries"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|entry| entry["live"] == true)
+        {
             let path = entry["resolved"].as_str().unwrap().to_owned();
             if !ours.contains(&path) && path != lab.abs("repo/.git/objects") {
                 ours.push(path);
@@ -161,5 +235,7 @@ fn reads_generated_entries_as_git_does() {
         prop_assert_eq!(ours, gits);
         Ok(())
     };
-    proptest::test_runner::TestRunner::new(seeded(150)).run(&files, agree).unwrap();
+    proptest::test_runner::TestRunner::new(seeded(150))
+        .run(&files, agree)
+        .unwrap();
 }

@@ -14,7 +14,10 @@ impl Lab {
     /// `lender`, with packed and loose objects, and its borrower `clone` with a commit of its own. `script` then runs.
     fn with_borrower(script: &str) -> Self {
         let lab = Self::new();
-        lab.sh(".", "git init -q lender; cd lender; commit a; commit dir/b; git gc -q; commit c");
+        lab.sh(
+            ".",
+            "git init -q lender; cd lender; commit a; commit dir/b; git gc -q; commit c",
+        );
         lab.sh(".", &format!("git clone -q --shared lender clone; (cd clone; commit own); A=$LAB/clone/.git/objects/info/alternates; {script}"));
         lab
     }
@@ -26,17 +29,26 @@ impl Lab {
     #[track_caller]
     fn state_of(&self, repo: &str) -> String {
         let run = self.fix("--all -n");
-        let state = run.item("repos", repo)["state"].as_str().unwrap().to_owned();
-        assert!(run.code == 1 || state == "borrowing" || state == "self-contained", "{run}");
+        let state = run.item("repos", repo)["state"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        assert!(
+            run.code == 1 || state == "borrowing" || state == "self-contained",
+            "{run}"
+        );
         state
     }
 
     /// Every object that the repository can read.
     fn objects(&self, repo: &str) -> std::collections::BTreeSet<String> {
-        self.sh(repo, "git cat-file --batch-all-objects --batch-check='%(objectname)'")
-            .lines()
-            .map(str::to_owned)
-            .collect()
+        self.sh(
+            repo,
+            "git cat-file --batch-all-objects --batch-check='%(objectname)'",
+        )
+        .lines()
+        .map(str::to_owned)
+        .collect()
     }
 
     #[track_caller]
@@ -70,9 +82,12 @@ fn slots() -> Lab {
 fn mends_a_clone_whose_lender_was_archived() {
     let (lab, clone) = (slots(), "slots/130/work-work");
     let before = lab.files(clone, &["objects"]);
-    lab.run(".", &format!("mv slots/115 slots/attic; git -C {clone} log"))
-        .exits(128)
-        .says("unable to normalize alternate object path");
+    lab.run(
+        ".",
+        &format!("mv slots/115 slots/attic; git -C {clone} log"),
+    )
+    .exits(128)
+    .says("unable to normalize alternate object path");
 
     let run = lab.fix("--all");
     let item = run.exits(0).item("repos", clone);
@@ -80,18 +95,29 @@ fn mends_a_clone_whose_lender_was_archived() {
         (&item["state"], &item["action"], &item["depth"]),
         (&"broken".into(), &"repaired".into(), &"deep".into())
     );
-    assert_eq!(item["entries"][0]["found_at"], lab.abs("slots/attic/115/work/.git/objects"));
+    assert_eq!(
+        item["entries"][0]["found_at"],
+        lab.abs("slots/attic/115/work/.git/objects")
+    );
 
     lab.sh(".", "rm -rf slots/attic");
     lab.stands_alone(clone);
     assert_eq!(lab.files(clone, &["objects"]), before);
-    assert!(lab.sh(clone, "cat .git/objects/info/alternates.upkeep-*").ends_with("slots/115/work/.git/objects"));
+    assert!(
+        lab.sh(clone, "cat .git/objects/info/alternates.upkeep-*")
+            .ends_with("slots/115/work/.git/objects")
+    );
 }
 
 #[test]
 fn a_release_beforehand_prevents_the_break() {
     let lab = slots();
-    lab.run(".", &format!("{FIX} -y --release slots/115 && rm -rf slots/115")).exits(0).says("can be moved");
+    lab.run(
+        ".",
+        &format!("{FIX} -y --release slots/115 && rm -rf slots/115"),
+    )
+    .exits(0)
+    .says("can be moved");
     lab.stands_alone("slots/130/work-work");
 }
 
@@ -99,14 +125,18 @@ fn a_release_beforehand_prevents_the_break() {
 #[test]
 fn repack_with_l_destroys_the_repository() {
     let lab = slots();
-    lab.sh("slots/130/work-work", "git repack -q -a -d -l; rm .git/objects/info/alternates");
+    lab.sh(
+        "slots/130/work-work",
+        "git repack -q -a -d -l; rm .git/objects/info/alternates",
+    );
     lab.run("slots/130/work-work", "git log").exits(128);
 }
 
 #[test]
 fn the_terminal_shows_a_tree_explains_the_error_and_asks() {
-    let lab =
-        Lab::with_borrower("git clone -q --shared clone inner; git clone -q --shared lender other; mv lender moved");
+    let lab = Lab::with_borrower(
+        "git clone -q --shared clone inner; git clone -q --shared lender other; mv lender moved",
+    );
     for (keys, exit) in [("\r", 1), ("y", 0)] {
         let mut terminal = lab.terminal(".", &format!("{FIX} --all --color=never"));
         let tree = terminal.shows("Repair 3 repositories, with no new disk?");

@@ -11,24 +11,54 @@ fn detaches_exactly_the_borrowers_that_the_move_would_break() {
         borrow slot2/base similar",
     );
     let run = lab.fix("--release slot");
-    let broken_by_it = ["direct", "chained", "slot/absolute", "via-link", "slot/upward"];
-    for repo in broken_by_it.into_iter().chain(["slot/relative", "slot/outward", "similar", "clone"]) {
+    let broken_by_it = [
+        "direct",
+        "chained",
+        "slot/absolute",
+        "via-link",
+        "slot/upward",
+    ];
+    for repo in
+        broken_by_it
+            .into_iter()
+            .chain(["slot/relative", "slot/outward", "similar", "clone"])
+    {
         assert_eq!(
             run.exits(0).item("repos", repo)["action"],
-            if broken_by_it.contains(&repo) { "repaired" } else { "none" },
+            if broken_by_it.contains(&repo) {
+                "repaired"
+            } else {
+                "none"
+            },
             "{repo}"
         );
     }
-    lab.run(".", &format!("mkdir attic; mv slot attic; {FIX} --all -n --deep")).exits(0);
+    lab.run(
+        ".",
+        &format!("mkdir attic; mv slot attic; {FIX} --all -n --deep"),
+    )
+    .exits(0);
 }
 
 #[test]
 fn fails_while_anything_still_depends_on_the_folder() {
     for (script, words) in [
-        ("git clone -q --filter=blob:none file://$LAB/lender partial", "is a partial clone"),
-        ("git -C lender worktree add -q ../outside", "outside is a worktree of a repository in"),
-        ("git init -q twin; rm -r twin/.git/objects; ln -s $LAB/lender/.git/objects twin/.git", "by a symlink"),
-        (r"git init -q odd; printf '\1\2' > odd/.git/objects/info/alternates", "unknown odd"),
+        (
+            "git clone -q --filter=blob:none file://$LAB/lender partial",
+            "is a partial clone",
+        ),
+        (
+            "git -C lender worktree add -q ../outside",
+            "outside is a worktree of a repository in",
+        ),
+        (
+            "git init -q twin; rm -r twin/.git/objects; ln -s $LAB/lender/.git/objects twin/.git",
+            "by a symlink",
+        ),
+        (
+            r"git init -q odd; printf '\1\2' > odd/.git/objects/info/alternates",
+            "unknown odd",
+        ),
     ] {
         Lab::with_borrower(script)
             .run(".", &format!("{FIX} --release lender"))
@@ -45,8 +75,14 @@ fn fails_while_anything_still_depends_on_the_folder() {
 #[test]
 fn says_where_it_looked_and_refuses_to_look_in_the_wrong_place() {
     let lab = Lab::with_borrower("");
-    lab.run("clone", &format!("{FIX} --release ../lender")).exits(2).says("does not lie above");
-    lab.run(".", &format!("{FIX} --release absent")).exits(1).says("does not exist");
-    lab.run("lender", &format!("{FIX} --release . ../clone")).exits(0).says(&format!("under {}", lab.abs("clone")));
+    lab.run("clone", &format!("{FIX} --release ../lender"))
+        .exits(2)
+        .says("does not lie above");
+    lab.run(".", &format!("{FIX} --release absent"))
+        .exits(1)
+        .says("does not exist");
+    lab.run("lender", &format!("{FIX} --release . ../clone"))
+        .exits(0)
+        .says(&format!("under {}", lab.abs("clone")));
     lab.stands_alone("clone");
 }

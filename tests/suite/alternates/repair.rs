@@ -7,10 +7,22 @@ fn detaching_links_the_objects_and_changes_nothing_else() {
         "touch $(ls lender/.git/objects/pack/*.pack | sed s/pack$/keep/); git -C lender multi-pack-index write",
     );
     let before = (lab.files("lender", &[]), lab.files("clone", &["objects"]));
-    assert_eq!(lab.fix("clone").exits(0).item("repos", "clone")["action"], "none");
+    assert_eq!(
+        lab.fix("clone").exits(0).item("repos", "clone")["action"],
+        "none"
+    );
     lab.fix("--detach clone").exits(0);
-    assert_eq!((lab.files("lender", &[]), lab.files("clone", &["objects"])), before);
-    assert_eq!(lab.sh("clone/.git/objects/pack", "find . -type f -links 1 -o -name '*.keep' -o -name 'multi*'"), "");
+    assert_eq!(
+        (lab.files("lender", &[]), lab.files("clone", &["objects"])),
+        before
+    );
+    assert_eq!(
+        lab.sh(
+            "clone/.git/objects/pack",
+            "find . -type f -links 1 -o -name '*.keep' -o -name 'multi*'"
+        ),
+        ""
+    );
     lab.sh(".", "rm -rf lender");
     lab.stands_alone("clone");
 }
@@ -36,20 +48,31 @@ fn keeps_what_only_an_odd_root_points_to() {
     for option in ["", "--repack"] {
         let lab = Lab::with_borrower("git -C clone worktree add -q ../wt");
         let plant = |name: &str| {
-            lab.sh("lender", &format!("git switch -q --detach main; commit planted '{name}'; git rev-parse HEAD"))
+            lab.sh(
+                "lender",
+                &format!(
+                    "git switch -q --detach main; commit planted '{name}'; git rev-parse HEAD"
+                ),
+            )
         };
         let private = plant("private");
-        let ids = roots
-            .iter()
-            .enumerate()
-            .map(|(n, root)| lab.sh("clone", &format!("X={}; {root}; echo $X", plant(&n.to_string()))));
+        let ids = roots.iter().enumerate().map(|(n, root)| {
+            lab.sh(
+                "clone",
+                &format!("X={}; {root}; echo $X", plant(&n.to_string())),
+            )
+        });
         let ids: Vec<_> = ids.collect();
 
         lab.fix(&format!("--detach {option} clone")).exits(0);
         lab.sh(".", "rm -rf lender");
 
         for (id, root) in ids.iter().zip(roots) {
-            assert_eq!(lab.run("clone", &format!("git show {id}")).code, 0, "{option} {root}");
+            assert_eq!(
+                lab.run("clone", &format!("git show {id}")).code,
+                0,
+                "{option} {root}"
+            );
         }
         assert_eq!(lab.objects("clone").contains(&private), option.is_empty());
     }
@@ -88,13 +111,21 @@ fn a_repack_keeps_what_other_owners_and_borrowers_of_the_store_need() {
     for repo in ["outer", "twin"] {
         lab.sh(".", &format!("(cd lender; git switch -qc for-{repo} main; commit {repo}); git -C {repo} branch x $(git -C lender rev-parse HEAD)"));
     }
-    lab.run(".", &format!("{FIX} --detach --repack clone; rm -rf lender")).exits(0);
-    lab.sh(".", "git -C outer fsck --no-dangling; git -C twin fsck --no-dangling");
+    lab.run(
+        ".",
+        &format!("{FIX} --detach --repack clone; rm -rf lender"),
+    )
+    .exits(0);
+    lab.sh(
+        ".",
+        "git -C outer fsck --no-dangling; git -C twin fsck --no-dangling",
+    );
 }
 
 #[test]
 fn submodules_come_along() {
-    let lab = Lab::with_borrower("git -C clone submodule -q add --reference $LAB/lender $LAB/lender sub");
+    let lab =
+        Lab::with_borrower("git -C clone submodule -q add --reference $LAB/lender $LAB/lender sub");
     lab.sh("clone", &format!("{FIX} --detach; rm -rf ../lender"));
     lab.stands_alone("clone/sub");
 }
@@ -106,7 +137,10 @@ fn lfs_objects_come_along() {
         return skip("it needs Git LFS");
     }
     lab.sh(".", "git lfs install --skip-repo; git init -q lender; cd lender; git lfs track '*.bin'; git add .; commit a.bin old; commit a.bin new");
-    lab.sh(".", &format!("git clone -q --shared lender clone; {FIX} --detach clone; rm -rf lender"));
+    lab.sh(
+        ".",
+        &format!("git clone -q --shared lender clone; {FIX} --detach clone; rm -rf lender"),
+    );
     assert_eq!(lab.sh("clone", "git checkout -q HEAD~; cat a.bin"), "old");
 
     lab.sh(".", "git -C clone switch -q main; git clone -q --shared clone stale; git -C stale repack -qad; mkdir attic; mv clone attic");
@@ -120,15 +154,28 @@ fn a_damaged_copy_of_our_own_does_not_stand_in_for_the_lenders() {
         let lab = Lab::with_borrower(&format!(
             "cd clone; O=.git/objects/$(git rev-parse HEAD:a | sed 's,..,&/,'); put $O; printf '{content}' > $O"
         ));
-        assert_eq!(lab.sh("clone", &format!("{FIX} -q --detach {option} >&2; rm -rf ../lender; git show HEAD:a")), "a");
+        assert_eq!(
+            lab.sh(
+                "clone",
+                &format!("{FIX} -q --detach {option} >&2; rm -rf ../lender; git show HEAD:a")
+            ),
+            "a"
+        );
     }
 }
 
 #[test]
 fn a_stale_entry_is_removed_and_the_rest_of_the_file_kept() {
-    let lab = Lab::with_borrower("printf '# why\\n/gone\\n../../../lender/.git/objects\\n' > $A; cp $A old");
-    lab.run(".", &format!("{FIX} clone")).exits(0).says("removed the dead entry");
-    assert_eq!(lab.read("clone/.git/objects/info/alternates"), "# why\n../../../lender/.git/objects\n");
+    let lab = Lab::with_borrower(
+        "printf '# why\\n/gone\\n../../../lender/.git/objects\\n' > $A; cp $A old",
+    );
+    lab.run(".", &format!("{FIX} clone"))
+        .exits(0)
+        .says("removed the dead entry");
+    assert_eq!(
+        lab.read("clone/.git/objects/info/alternates"),
+        "# why\n../../../lender/.git/objects\n"
+    );
     lab.sh(".", "cmp old clone/.git/objects/info/alternates.upkeep-*");
 }
 
@@ -138,7 +185,9 @@ fn a_dead_entry_stays_while_a_borrower_of_ours_needs_it() {
         "git clone -q --shared clone outer; (cd lender; commit later); git -C outer branch x $(git -C lender rev-parse HEAD)",
     );
     lab.sh(".", "git -C clone repack -qad; mv lender ~/away");
-    lab.run(".", &format!("{FIX} clone")).exits(1).says("its own borrower outer lacks objects");
+    lab.run(".", &format!("{FIX} clone"))
+        .exits(1)
+        .says("its own borrower outer lacks objects");
     lab.sh(".", "mv ~/away lender; git -C outer fsck --no-dangling");
 }
 
@@ -155,8 +204,18 @@ fn a_borrower_that_its_lenders_repair_puts_at_risk_is_detached_too() {
 #[test]
 fn another_users_objects_are_copied_and_the_cost_is_told() {
     let lab = Lab::with_borrower("");
-    let Some(as_nobody) = lab.as_nobody() else { return };
-    lab.run(".", &format!("chown -R 0 lender; {as_nobody} {FIX} -n --detach clone")).exits(0).says("copying up to");
-    lab.sh(".", &format!("{as_nobody} {FIX} --detach clone; rm -rf lender; chown -R 0 ."));
+    let Some(as_nobody) = lab.as_nobody() else {
+        return;
+    };
+    lab.run(
+        ".",
+        &format!("chown -R 0 lender; {as_nobody} {FIX} -n --detach clone"),
+    )
+    .exits(0)
+    .says("copying up to");
+    lab.sh(
+        ".",
+        &format!("{as_nobody} {FIX} --detach clone; rm -rf lender; chown -R 0 ."),
+    );
     lab.stands_alone("clone");
 }

@@ -2,7 +2,12 @@ use super::{DELETED, GHOST_FAULT};
 use crate::lab::{Lab, Running, wait_until};
 
 fn job(lab: &Lab, script: &str) -> Running {
-    let job = Running(lab.command("repo", "git-fresh").args(["run", "--", "sh", "-c", script]).spawn().unwrap());
+    let job = Running(
+        lab.command("repo", "git-fresh")
+            .args(["run", "--", "sh", "-c", script])
+            .spawn()
+            .unwrap(),
+    );
     wait_until("the job has started", || lab.exists("started"));
     job
 }
@@ -10,11 +15,18 @@ fn job(lab: &Lab, script: &str) -> Running {
 #[test]
 fn run_leaves_stdin_stdout_and_the_exit_status_to_the_command() {
     let lab = Lab::with_repo("");
-    let run = lab.run(".", "echo input | git fresh run repo -- sh -c 'cat - README; exit 7'");
+    let run = lab.run(
+        ".",
+        "echo input | git fresh run repo -- sh -c 'cat - README; exit 7'",
+    );
     assert_eq!(run.exits(7).stdout, "input\nREADME\n");
     assert!(run.stderr.contains("OK"));
-    lab.run("repo", "git fresh run -- no-such-program").exits(127).says("cannot start no-such-program");
-    lab.run("repo", "put dirt; git fresh run -- echo ran").exits(11).omits("ran");
+    lab.run("repo", "git fresh run -- no-such-program")
+        .exits(127)
+        .says("cannot start no-such-program");
+    lab.run("repo", "put dirt; git fresh run -- echo ran")
+        .exits(11)
+        .omits("ran");
 }
 
 #[test]
@@ -24,27 +36,47 @@ fn run_finds_what_the_command_brought_back() {
         "cp ~/ghost copy.py; git add .; git commit -qm x",
         "echo new > src/helpers/parse_date.py; false",
     ] {
-        let run = Lab::with_repo(DELETED).run("repo", &format!("git fresh run -- sh -c '{script}'"));
+        let run =
+            Lab::with_repo(DELETED).run("repo", &format!("git fresh run -- sh -c '{script}'"));
         assert!(run.exits(14).stderr.contains(GHOST_FAULT), "{run}");
     }
     let lab = Lab::with_repo(&format!("{DELETED}; commit live.py \"$(text live)\""));
-    lab.run("repo", "git fresh run -- sh -c 'git mv live.py moved.py; git commit -qm x; echo new > new.py'").exits(0);
+    lab.run(
+        "repo",
+        "git fresh run -- sh -c 'git mv live.py moved.py; git commit -qm x; echo new > new.py'",
+    )
+    .exits(0);
 }
 
 #[test]
 fn twenty_jobs_at_once_never_overlap() {
     let lab = Lab::with_repo("");
     let job = "git fresh run -q --wait 5m -- sh -c 'mkdir ../inside && sleep 0.02 && rmdir ../inside && echo done'";
-    let run = lab.run("repo", &format!("for i in $(seq 20); do {job} & done; wait"));
-    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("done\n".repeat(20).as_str(), ""));
+    let run = lab.run(
+        "repo",
+        &format!("for i in $(seq 20); do {job} & done; wait"),
+    );
+    assert_eq!(
+        (run.stdout.as_str(), run.stderr.as_str()),
+        ("done\n".repeat(20).as_str(), "")
+    );
 }
 
 #[test]
 fn a_held_worktree_is_exit_16_until_its_holder_is_killed() {
     let lab = Lab::with_clones("");
     let holder = job(&lab, "touch dirt ../started; exec sleep 600");
-    for verb in ["check", "fix", "reset -y", "undo", "run -- true", "run --wait 1s -- true"] {
-        lab.run("repo", &format!("git fresh {verb}")).exits(16).says(&format!("FAIL: locked by pid {}", holder.0.id()));
+    for verb in [
+        "check",
+        "fix",
+        "reset -y",
+        "undo",
+        "run -- true",
+        "run --wait 1s -- true",
+    ] {
+        lab.run("repo", &format!("git fresh {verb}"))
+            .exits(16)
+            .says(&format!("FAIL: locked by pid {}", holder.0.id()));
     }
     drop(holder);
     lab.run("repo", "rm dirt; git fresh run -- true").exits(0);
@@ -53,7 +85,10 @@ fn a_held_worktree_is_exit_16_until_its_holder_is_killed() {
 #[test]
 fn what_the_command_starts_is_not_locked_out() {
     Lab::with_clones("")
-        .run("repo", "git fresh run -- sh -ec 'git fresh; git fresh reset -y; git fresh run -- git fresh'")
+        .run(
+            "repo",
+            "git fresh run -- sh -ec 'git fresh; git fresh reset -y; git fresh run -- git fresh'",
+        )
         .exits(0);
 }
 
@@ -61,12 +96,18 @@ fn what_the_command_starts_is_not_locked_out() {
 fn signals_reach_the_command() {
     for signal in ["TERM", "INT", "HUP", "USR1"] {
         let lab = Lab::with_repo("");
-        let mut job =
-            job(&lab, &format!("trap 'exit 42' {signal}; touch ../started; for i in $(seq 600); do sleep 0.1; done"));
+        let mut job = job(
+            &lab,
+            &format!(
+                "trap 'exit 42' {signal}; touch ../started; for i in $(seq 600); do sleep 0.1; done"
+            ),
+        );
         lab.sh(".", &format!("kill -{signal} {}", job.0.id()));
         assert_eq!(job.0.wait().unwrap().code(), Some(42), "{signal}");
     }
-    Lab::with_repo("").run("repo", "git fresh run -- sh -c 'kill $$'").exits(143);
+    Lab::with_repo("")
+        .run("repo", "git fresh run -- sh -c 'kill $$'")
+        .exits(143);
 }
 
 #[test]
@@ -79,8 +120,16 @@ fn test_runs_on_what_would_be_committed_and_names_what_it_left_out() {
         "repo",
         "git fresh test -- sh -c 'ls; cat README; git status --porcelain; git tag; pwd > ~/where; exit 3'",
     );
-    assert_eq!(run.exits(3).says("left out 1 untracked file:\n  ghost").stdout, "README\nstaged\nedited\nv1\n");
-    assert_eq!(lab.sh("repo", "git fresh test --head -- ls"), "README\ngone");
+    assert_eq!(
+        run.exits(3)
+            .says("left out 1 untracked file:\n  ghost")
+            .stdout,
+        "README\nstaged\nedited\nv1\n"
+    );
+    assert_eq!(
+        lab.sh("repo", "git fresh test --head -- ls"),
+        "README\ngone"
+    );
     assert_eq!(lab.files("repo", &[]), before);
     lab.run(".", "[ -e $(cat ~/where) ]").exits(1);
 }
@@ -102,5 +151,11 @@ fn test_works_in_a_sparse_partial_clone() {
     let lab = Lab::with_repo(
         "commit far/file; git clone -q --sparse --filter=blob:none file://$PWD ../thin; put ../thin/README edited",
     );
-    assert_eq!(lab.sh("thin", "git fresh test -- cat README; git fresh test --head -- ls"), "edited\nREADME");
+    assert_eq!(
+        lab.sh(
+            "thin",
+            "git fresh test -- cat README; git fresh test --head -- ls"
+        ),
+        "edited\nREADME"
+    );
 }

@@ -3,15 +3,23 @@ use proptest::prelude::*;
 use crate::lab::{Lab, seeded};
 
 const UPSTREAM: &str = "cd ../other; git pull -q; commit theirs; git push -q; cd ../repo";
-const TRACKED: &str = "commit .gitignore '*.log'; for f in a b c d e dir/f; do commit $f; done; git push -q";
+const TRACKED: &str =
+    "commit .gitignore '*.log'; for f in a b c d e dir/f; do commit $f; done; git push -q";
 
 /// Resets, sees that the checkout is fresh, undoes, and sees that all is as it was.
 fn round_trip(lab: &Lab, options: &str) {
     let before = lab.state("repo");
     let reset = lab.run("repo", &format!("git fresh reset -y {options}"));
-    reset.exits(0).prints("OK").says("git fresh undo").says("kept until");
+    reset
+        .exits(0)
+        .prints("OK")
+        .says("git fresh undo")
+        .says("kept until");
     let fresh = lab.state("repo");
-    lab.sh("repo", "git reflog expire --expire=now --all; git gc -q --prune=now; git fresh undo");
+    lab.sh(
+        "repo",
+        "git reflog expire --expire=now --all; git gc -q --prune=now; git fresh undo",
+    );
     assert_eq!(lab.state("repo"), before);
     lab.sh("repo", "git fresh undo");
     assert_eq!(lab.state("repo").0, fresh.0);
@@ -22,12 +30,17 @@ fn round_trip(lab: &Lab, options: &str) {
 #[test]
 fn fix_fast_forwards_keeps_edits_and_rebuilds_only_a_catalog_that_is_there() {
     let lab = Lab::with_clones(UPSTREAM);
-    lab.run("repo", "git fresh fix; git fresh --offline").exits(0).says("fast-forwarded main");
+    lab.run("repo", "git fresh fix; git fresh --offline")
+        .exits(0)
+        .says("fast-forwarded main");
     assert!(!lab.exists("repo/.agent"));
     lab.run("repo", "git fresh catalog; put README mine; (cd ../other; commit more; git push -q); git fresh fix")
         .exits(11)
         .omits("index head");
-    assert_eq!((lab.head("repo"), lab.read("repo/README")), (lab.head("other"), "mine\n".into()));
+    assert_eq!(
+        (lab.head("repo"), lab.read("repo/README")),
+        (lab.head("other"), "mine\n".into())
+    );
 }
 
 #[test]
@@ -38,7 +51,9 @@ fn fix_discards_nothing() {
         "put .git/info/exclude theirs; put theirs secret",
         "git update-index --assume-unchanged README; put README hidden",
     ] {
-        let lab = Lab::with_clones(&format!("{UPSTREAM}; (cd ../other; commit README new; git push -q); {script}"));
+        let lab = Lab::with_clones(&format!(
+            "{UPSTREAM}; (cd ../other; commit README new; git push -q); {script}"
+        ));
         let before = lab.state("repo");
         assert_ne!(lab.run("repo", "git fresh fix").code, 0);
         assert_eq!(lab.state("repo"), before, "{script}");
@@ -48,9 +63,18 @@ fn fix_discards_nothing() {
 #[test]
 fn reset_needs_consent_and_somewhere_to_go() {
     let lab = Lab::with_repo("put work");
-    lab.run("repo", "git fresh reset --expect HEAD").exits(2).says("-y");
-    lab.run("repo", "git fresh reset -y").exits(2).says("--expect");
-    lab.run("repo", "git -c upkeep.rescueExpire=30 fresh reset -y --expect HEAD").exits(1).says("upkeep.rescueExpire");
+    lab.run("repo", "git fresh reset --expect HEAD")
+        .exits(2)
+        .says("-y");
+    lab.run("repo", "git fresh reset -y")
+        .exits(2)
+        .says("--expect");
+    lab.run(
+        "repo",
+        "git -c upkeep.rescueExpire=30 fresh reset -y --expect HEAD",
+    )
+    .exits(1)
+    .says("upkeep.rescueExpire");
     assert!(lab.exists("repo/work"));
     Lab::with_clones("put work; mv ../origin.git ../away")
         .run("repo", "git fresh reset -y || ls")
@@ -92,7 +116,10 @@ fn an_undone_rebase_can_be_finished() {
     lab.sh("repo", "put b stashed; git rebase --autostash side || true");
     round_trip(&lab, "");
     assert_eq!(
-        lab.sh("repo", "git add a; git rebase --continue >&2; git branch --show-current; cat more b"),
+        lab.sh(
+            "repo",
+            "git add a; git rebase --continue >&2; git branch --show-current; cat more b"
+        ),
         "main\nmore\nstashed"
     );
 }
@@ -100,10 +127,18 @@ fn an_undone_rebase_can_be_finished() {
 #[test]
 fn ignored_files_stay_unless_asked_and_never_enter_the_object_store() {
     let lab = Lab::with_clones(&format!("{TRACKED}; put secret.log; put work"));
-    lab.run("repo", "git fresh reset -y; cat secret.log").exits(0);
+    lab.run("repo", "git fresh reset -y; cat secret.log")
+        .exits(0);
     round_trip(&lab, "--ignored");
-    lab.run("repo", "git cat-file -e $(git hash-object secret.log)").exits(1);
-    assert_eq!(lab.sh("repo", "find .git/upkeep/rescues -mindepth 1 -maxdepth 1 ! -perm 700"), "");
+    lab.run("repo", "git cat-file -e $(git hash-object secret.log)")
+        .exits(1);
+    assert_eq!(
+        lab.sh(
+            "repo",
+            "find .git/upkeep/rescues -mindepth 1 -maxdepth 1 ! -perm 700"
+        ),
+        ""
+    );
 }
 
 #[test]
@@ -112,15 +147,22 @@ fn expect_moves_no_branch_and_fetches_the_commit() {
     let (ours, wanted) = (lab.head("repo"), lab.head("other"));
     round_trip(&lab, &format!("--expect {wanted}"));
     assert_eq!(
-        lab.sh("repo", &format!("git fresh reset -qy --expect {wanted}; git rev-parse HEAD main")),
+        lab.sh(
+            "repo",
+            &format!("git fresh reset -qy --expect {wanted}; git rev-parse HEAD main")
+        ),
         format!("{wanted}\n{ours}")
     );
 }
 
 #[test]
 fn undo_arms_the_lease_again() {
-    let lab = Lab::with_clones(&format!("{UPSTREAM}; commit ours; git fresh reset -y; git fresh undo"));
-    lab.run("repo", "git push --force-with-lease").exits(1).says("stale info");
+    let lab = Lab::with_clones(&format!(
+        "{UPSTREAM}; commit ours; git fresh reset -y; git fresh undo"
+    ));
+    lab.run("repo", "git push --force-with-lease")
+        .exits(1)
+        .says("stale info");
 }
 
 #[test]
@@ -140,7 +182,9 @@ fn a_submodule_that_becomes_a_file_is_saved_whole_or_not_touched() {
         "git init -q lib; (cd lib; commit code); git add lib; git commit -qm lib; git push -q; cd lib; git branch own",
     );
     lab.sh("other", "git pull -q; drop lib; commit lib; git push -q");
-    lab.run("repo", "git fresh fix").exits(1).says("would overwrite");
+    lab.run("repo", "git fresh fix")
+        .exits(1)
+        .says("would overwrite");
     lab.sh("repo/lib", "put code edited; put new");
     let before = lab.files("repo/lib", &["index"]);
     round_trip(&lab, "");
@@ -152,7 +196,9 @@ fn a_file_never_takes_the_place_of_another_worktree() {
     let lab = Lab::with_clones(
         "put .git/info/exclude trees; git worktree add -q trees/w; put trees/w/work; cd ../other; commit trees; git push -q",
     );
-    lab.run("repo", "git fresh reset -y").exits(1).says("trees would overwrite trees/w");
+    lab.run("repo", "git fresh reset -y")
+        .exits(1)
+        .says("trees would overwrite trees/w");
     assert!(lab.exists("repo/trees/w/work"));
 }
 
@@ -161,31 +207,49 @@ fn another_worktree_inside_is_left_alone() {
     let lab = Lab::with_clones(
         "put .git/info/exclude .claude; git worktree add -q .claude/worktrees/w; put .claude/notes; put .claude/worktrees/w/work",
     );
-    lab.run("repo", "git fresh reset -y --ignored").exits(0).says("left .claude/worktrees/w alone");
+    lab.run("repo", "git fresh reset -y --ignored")
+        .exits(0)
+        .says("left .claude/worktrees/w alone");
     assert!(lab.exists("repo/.claude/worktrees/w/work") && !lab.exists("repo/.claude/notes"));
 }
 
 #[test]
 fn an_index_lock_that_git_may_hold_is_not_removed() {
     let lab = Lab::with_clones("put README edited; mkfifo ../open");
-    let _git = lab.start("repo", "touch .git/index.lock; exec git cat-file --batch <> ../open");
-    lab.run("repo", "git fresh reset -y").exits(1).says("may be in use");
+    let _git = lab.start(
+        "repo",
+        "touch .git/index.lock; exec git cat-file --batch <> ../open",
+    );
+    lab.run("repo", "git fresh reset -y")
+        .exits(1)
+        .says("may be in use");
     assert_eq!(lab.read("repo/README"), "edited\n");
 }
 
 #[test]
 fn plain_git_can_apply_a_rescue_until_it_expires() {
-    let lab = Lab::with_clones(&format!("{TRACKED}; put a staged; git add a; put b unstaged; put new; rm c"));
+    let lab = Lab::with_clones(&format!(
+        "{TRACKED}; put a staged; git add a; put b unstaged; put new; rm c"
+    ));
     let before = lab.state("repo");
-    let id = lab.run("repo", "git fresh reset -y --json").json()["rescue"].as_str().unwrap().to_owned();
-    lab.run("repo", "git fresh undo --list").says(&id).says("uncommitted changes");
-    lab.sh("repo", &format!("git stash apply -q --index refs/upkeep/{id}/changes"));
+    let id = lab.run("repo", "git fresh reset -y --json").json()["rescue"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    lab.run("repo", "git fresh undo --list")
+        .says(&id)
+        .says("uncommitted changes");
+    lab.sh(
+        "repo",
+        &format!("git stash apply -q --index refs/upkeep/{id}/changes"),
+    );
     assert_eq!(lab.state("repo"), before);
 
     lab.run("repo", "git -c upkeep.rescueExpire=0 fresh reset -y")
         .exits(0)
         .says(&format!("Dropped expired rescue {id}"));
-    lab.run("repo", "git for-each-ref; ls .git/upkeep/rescues").omits(&id);
+    lab.run("repo", "git for-each-ref; ls .git/upkeep/rescues")
+        .omits(&id);
     lab.sh("repo", "git fresh undo");
     assert_eq!(lab.state("repo"), before);
 }
@@ -201,7 +265,14 @@ fn a_reset_killed_at_any_step_loses_nothing() {
         lab.run("repo", "git fresh undo");
         assert_eq!(lab.state("repo"), before, "killed at step {step}");
     };
-    assert!(lab.at_every_step("repo", &["git-fresh", "reset", "-y", "--offline"], || false, check) > 20);
+    assert!(
+        lab.at_every_step(
+            "repo",
+            &["git-fresh", "reset", "-y", "--offline"],
+            || false,
+            check
+        ) > 20
+    );
 }
 
 const WORK: [&str; 16] = [

@@ -3,7 +3,10 @@ use crate::lab::Lab;
 #[test]
 fn a_healthy_tree_is_one_line() {
     let lab = Lab::with_clones("");
-    let line = format!("✓ main {:.7} · level with origin/main (asked just now) · clean\n", lab.head("repo"));
+    let line = format!(
+        "✓ main {:.7} · level with origin/main (asked just now) · clean\n",
+        lab.head("repo")
+    );
     assert_eq!(lab.terminal("repo", "NO_COLOR=1 git fresh").exits(0), line);
 }
 
@@ -14,11 +17,19 @@ fn own_work_is_worded_calmly_and_no_hard_reset_is_suggested() {
     );
     lab.sh("other", "git pull -q; drop a; drop b; git push -q");
     let shown = lab.terminal("repo", "git fresh --color=never").exits(10);
-    for words in ["• 1 commit not yet pushed", "• 2 changed files", "! origin/main deleted 2 files you are editing"]
-    {
+    for words in [
+        "• 1 commit not yet pushed",
+        "• 2 changed files",
+        "! origin/main deleted 2 files you are editing",
+    ] {
         assert!(shown.contains(words), "{shown}");
     }
-    assert!(!["FAIL", "✗", "reset", "clean -"].iter().any(|word| shown.contains(word)), "{shown}");
+    assert!(
+        !["FAIL", "✗", "reset", "clean -"]
+            .iter()
+            .any(|word| shown.contains(word)),
+        "{shown}"
+    );
 }
 
 #[test]

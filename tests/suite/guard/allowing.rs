@@ -53,7 +53,10 @@ fn passes_each_gitlink_that_git_accepts() {
         "rm $A/index",
     ] {
         let lab = Lab::with_repo("git worktree add -q ../wt");
-        lab.sh("wt", &format!("A=$LAB/repo/.git/worktrees/wt; {rewrite}; git rev-parse HEAD"));
+        lab.sh(
+            "wt",
+            &format!("A=$LAB/repo/.git/worktrees/wt; {rewrite}; git rev-parse HEAD"),
+        );
         lab.write_tool("repo", "wt/file").is_silent();
     }
 }
@@ -64,7 +67,11 @@ fn allowing_starts_no_process() {
         "{ADD_AGENT}; git config --global upkeep.shape 'trees/*'; put ~/bin/git 'touch $HOME/started'; chmod +x ~/bin/git"
     ));
     for dir in ["repo", AGENT, "plain"] {
-        lab.write("payload", lab.payload("PreToolUse", dir, "Write", json!({"file_path": "src/file"})).to_string());
+        lab.write(
+            "payload",
+            lab.payload("PreToolUse", dir, "Write", json!({"file_path": "src/file"}))
+                .to_string(),
+        );
         lab.run(".", "guard=$(command -v git-wt-guard); PATH=~/bin:$PATH $guard hook < payload; [ ! -e ~/started ]")
             .is_silent();
     }
@@ -76,12 +83,21 @@ fn many_agents_at_once_all_pass() {
     for n in 1..=8 {
         lab.write(
             &format!("payload{n}"),
-            lab.payload("PreToolUse", &format!("w{n}"), "Edit", json!({"file_path": "README"})).to_string(),
+            lab.payload(
+                "PreToolUse",
+                &format!("w{n}"),
+                "Edit",
+                json!({"file_path": "README"}),
+            )
+            .to_string(),
         );
     }
     lab.run(".", "for n in $(seq 8) $(seq 8); do (git wt-guard hook < payload$n || echo denied) & done; wait")
         .is_silent();
-    lab.sh("repo", "for n in $(seq 8); do git worktree remove ../w$n; done");
+    lab.sh(
+        "repo",
+        "for n in $(seq 8); do git worktree remove ../w$n; done",
+    );
     for n in 1..=8 {
         lab.write_tool(".", &format!("w{n}/file")).exits(2);
     }

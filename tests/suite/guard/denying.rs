@@ -34,7 +34,9 @@ fn denies_each_broken_gitlink_and_each_has_a_way_back() {
         let tip = lab.head("wt");
         lab.sh("wt", &format!("A=$LAB/repo/.git/worktrees/wt; {damage}"));
         assert_eq!(
-            lab.run("repo", "git wt-guard ../wt --json").exits(1).item("paths", "wt")["state"],
+            lab.run("repo", "git wt-guard ../wt --json")
+                .exits(1)
+                .item("paths", "wt")["state"],
             state,
             "{damage}"
         );
@@ -42,7 +44,10 @@ fn denies_each_broken_gitlink_and_each_has_a_way_back() {
         lab.recover("repo", &lab.write_tool("repo", "wt/deep/new"));
         lab.write_tool("repo", "wt/deep/new").is_silent();
         assert_eq!(
-            lab.sh("wt", "git rev-parse HEAD; git branch --show-current; git status --porcelain"),
+            lab.sh(
+                "wt",
+                "git rev-parse HEAD; git branch --show-current; git status --porcelain"
+            ),
             format!("{tip}\nwt"),
             "{damage}"
         );
@@ -51,12 +56,16 @@ fn denies_each_broken_gitlink_and_each_has_a_way_back() {
 
 #[test]
 fn denies_a_moved_worktree_and_a_copy() {
-    let lab = Lab::with_repo("git worktree add -q ../wt; cd ..; rm wt/README; put wt/work; mv wt moved");
+    let lab =
+        Lab::with_repo("git worktree add -q ../wt; cd ..; rm wt/README; put wt/work; mv wt moved");
     lab.recover(".", lab.write_tool(".", "moved/file").says("moved"));
     lab.sh(".", "cp -a moved copy");
     lab.recover(".", lab.write_tool(".", "copy/file").says("is a copy of"));
 
-    lab.run(".", "git wt-guard --linked moved copy").exits(0).says("on wt").says("on a detached HEAD");
+    lab.run(".", "git wt-guard --linked moved copy")
+        .exits(0)
+        .says("on wt")
+        .says("on a detached HEAD");
     for dir in ["moved", "copy"] {
         assert_eq!(lab.sh(dir, "git status --porcelain"), "D README\n?? work");
     }
@@ -78,10 +87,17 @@ fn expects_a_worktree_at_every_shape() {
         "/tmp/upkeep-never-wt",
         "/private/tmp/a-b-wt",
     ];
-    for root in below.map(|root| format!("repo/{root}")).into_iter().chain(elsewhere.map(String::from)) {
-        lab.write_tool("repo", &format!("{root}/file")).exits(2).says("is not really there");
+    for root in below
+        .map(|root| format!("repo/{root}"))
+        .into_iter()
+        .chain(elsewhere.map(String::from))
+    {
+        lab.write_tool("repo", &format!("{root}/file"))
+            .exits(2)
+            .says("is not really there");
     }
-    lab.run("repo", "git -c 'upkeep.shape=~/t/*' wt-guard ~/t/a").exits(1);
+    lab.run("repo", "git -c 'upkeep.shape=~/t/*' wt-guard ~/t/a")
+        .exits(1);
 }
 
 #[test]
@@ -93,7 +109,10 @@ fn remembers_a_worktree_that_this_conversation_saw() {
     other["session_id"] = "../another".into();
 
     lab.hook(&other).is_silent();
-    lab.recover("wt", lab.write_tool("wt", "wt/file").says("on the branch topic"));
+    lab.recover(
+        "wt",
+        lab.write_tool("wt", "wt/file").says("on the branch topic"),
+    );
 }
 
 #[test]
@@ -109,15 +128,18 @@ fn judges_the_innermost_root_after_symlinks_and_dots() {
     ] {
         lab.write_tool("repo", &file).exits(2);
     }
-    lab.write_tool("repo", &format!("{AGENT}/inner/../file")).is_silent();
+    lab.write_tool("repo", &format!("{AGENT}/inner/../file"))
+        .is_silent();
 }
 
 #[test]
 fn a_long_registry_is_still_read_right() {
-    let lab = Lab::with_repo("for n in $(seq 40); do git worktree add -q --detach w/$n; done; mkdir src");
+    let lab =
+        Lab::with_repo("for n in $(seq 40); do git worktree add -q --detach w/$n; done; mkdir src");
     let settle = || {
         wait_until("the list is kept", || {
-            lab.write_tool("repo", "repo/src/file").code == 0 && lab.exists("repo/.git/upkeep/cache/roots")
+            lab.write_tool("repo", "repo/src/file").code == 0
+                && lab.exists("repo/.git/upkeep/cache/roots")
         })
     };
     for (change, dir) in [
@@ -135,7 +157,9 @@ fn a_long_registry_is_still_read_right() {
 
 #[test]
 fn a_denial_is_logged_and_notified_and_the_notifier_cannot_change_it() {
-    let lab = Lab::with_repo("mkfifo ~/gate; git config wt-guard.notify 'cat > ~/told; cat ~/gate; exit 1'");
+    let lab = Lab::with_repo(
+        "mkfifo ~/gate; git config wt-guard.notify 'cat > ~/told; cat ~/gate; exit 1'",
+    );
     lab.write_tool("repo", &format!("{AGENT}/file")).exits(2);
     // The hook has returned while the notifier still waits at the gate.
     lab.sh(".", "echo > ~/gate");
@@ -144,8 +168,14 @@ fn a_denial_is_logged_and_notified_and_the_notifier_cannot_change_it() {
         (&told["version"], &told["state"], &told["root"]),
         (&1.into(), &"missing".into(), &lab.abs(AGENT).into())
     );
-    assert_eq!(lab.run(".", "git wt-guard log --json").item("events", "file")["tool"], "Write");
-    lab.run(".", "git wt-guard log").exits(0).says("denied Write");
+    assert_eq!(
+        lab.run(".", "git wt-guard log --json")
+            .item("events", "file")["tool"],
+        "Write"
+    );
+    lab.run(".", "git wt-guard log")
+        .exits(0)
+        .says("denied Write");
 }
 
 #[test]
@@ -154,15 +184,26 @@ fn the_log_is_bounded_and_a_denial_stands_without_it() {
         "mkdir -p ~/.local/state/git-upkeep; yes | head -c 600000 > ~/.local/state/git-upkeep/events.jsonl",
     );
     lab.write_tool("repo", &format!("{AGENT}/file")).exits(2);
-    assert!(lab.read("../home/.local/state/git-upkeep/events.jsonl").len() < 2000);
+    assert!(
+        lab.read("../home/.local/state/git-upkeep/events.jsonl")
+            .len()
+            < 2000
+    );
     lab.sh(".", "rm -r ~/.local; touch ~/.local");
-    lab.write_tool("repo", &format!("{AGENT}/file")).exits(2).says("DENIED");
+    lab.write_tool("repo", &format!("{AGENT}/file"))
+        .exits(2)
+        .says("DENIED");
 }
 
 #[test]
 fn the_parent_is_told_of_a_subagent_whose_worktree_is_gone() {
     let lab = Lab::with_repo(ADD_AGENT);
-    let mut payload = lab.payload("PostToolUse", "repo", "Agent", json!({"isolation": "worktree"}));
+    let mut payload = lab.payload(
+        "PostToolUse",
+        "repo",
+        "Agent",
+        json!({"isolation": "worktree"}),
+    );
     payload["tool_response"] = json!({"status": "completed", "worktreePath": lab.abs(AGENT)});
     lab.hook(&payload).is_silent();
     lab.sh(AGENT, "rm .git");

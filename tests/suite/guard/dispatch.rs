@@ -3,10 +3,21 @@ use crate::lab::Lab;
 #[test]
 fn add_prints_the_path_of_a_verified_worktree() {
     let lab = Lab::with_repo("commit second");
-    assert_eq!(lab.sh("repo", "git wt-guard add ../deep/wt -b topic HEAD~"), lab.abs("deep/wt"));
-    lab.run(".", "git wt-guard check --linked --branch topic deep/wt deep/wt/README").exits(0);
-    lab.run(".", "git wt-guard check --branch other deep/wt").exits(1).says("it is on topic, not on other");
-    lab.run(".", "git wt-guard repo; git wt-guard --linked repo").exits(1).says("not in a linked worktree");
+    assert_eq!(
+        lab.sh("repo", "git wt-guard add ../deep/wt -b topic HEAD~"),
+        lab.abs("deep/wt")
+    );
+    lab.run(
+        ".",
+        "git wt-guard check --linked --branch topic deep/wt deep/wt/README",
+    )
+    .exits(0);
+    lab.run(".", "git wt-guard check --branch other deep/wt")
+        .exits(1)
+        .says("it is on topic, not on other");
+    lab.run(".", "git wt-guard repo; git wt-guard --linked repo")
+        .exits(1)
+        .says("not in a linked worktree");
     assert!(!lab.exists("deep/wt/second"));
 }
 
@@ -16,24 +27,53 @@ fn a_failed_add_leaves_nothing() {
         ("true", "-b new no-such-start"),
         ("git branch taken", "-b taken"),
         ("true", "main"),
-        ("put .git/hooks/post-checkout 'exit 1'; chmod +x .git/hooks/*", "-b new"),
-        ("put .git/hooks/post-checkout 'rm .git'; chmod +x .git/hooks/*", ""),
+        (
+            "put .git/hooks/post-checkout 'exit 1'; chmod +x .git/hooks/*",
+            "-b new",
+        ),
+        (
+            "put .git/hooks/post-checkout 'rm .git'; chmod +x .git/hooks/*",
+            "",
+        ),
         ("put ../deep/wt/precious", "-b new"),
     ] {
         let lab = Lab::with_repo(setup);
-        let state = || lab.sh("repo", "git branch; git worktree list; find .. -name .git -prune -o -print | sort");
+        let state = || {
+            lab.sh(
+                "repo",
+                "git branch; git worktree list; find .. -name .git -prune -o -print | sort",
+            )
+        };
         let before = state();
-        assert_eq!(lab.run("repo", &format!("git wt-guard add ../deep/wt {arguments}")).exits(1).stdout, "");
+        assert_eq!(
+            lab.run("repo", &format!("git wt-guard add ../deep/wt {arguments}"))
+                .exits(1)
+                .stdout,
+            ""
+        );
         assert_eq!(state(), before, "{setup} {arguments}");
     }
 }
 
 #[test]
 fn check_sees_what_the_hook_has_no_time_for() {
-    let lab = Lab::with_repo("git worktree add -q ../wt; git update-ref -d refs/heads/wt; rm .git/worktrees/wt/index");
-    lab.run("wt", "git wt-guard").exits(0).says("has been deleted").says("no index");
-    lab.sh("wt", "git config extensions.worktreeConfig true; git config --worktree core.worktree $LAB/repo");
-    assert_eq!(lab.run("wt", "git wt-guard --json").exits(1).item("paths", "wt")["state"], "redirected");
+    let lab = Lab::with_repo(
+        "git worktree add -q ../wt; git update-ref -d refs/heads/wt; rm .git/worktrees/wt/index",
+    );
+    lab.run("wt", "git wt-guard")
+        .exits(0)
+        .says("has been deleted")
+        .says("no index");
+    lab.sh(
+        "wt",
+        "git config extensions.worktreeConfig true; git config --worktree core.worktree $LAB/repo",
+    );
+    assert_eq!(
+        lab.run("wt", "git wt-guard --json")
+            .exits(1)
+            .item("paths", "wt")["state"],
+        "redirected"
+    );
 }
 
 #[test]

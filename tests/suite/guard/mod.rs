@@ -28,7 +28,11 @@ impl Lab {
     }
 
     fn write_tool(&self, cwd: &str, file: &str) -> Outcome {
-        self.tool(cwd, "Write", json!({"file_path": self.root.join(file), "content": "x"}))
+        self.tool(
+            cwd,
+            "Write",
+            json!({"file_path": self.root.join(file), "content": "x"}),
+        )
     }
 
     fn shell_tool(&self, cwd: &str, command: &str) -> Outcome {
@@ -37,7 +41,12 @@ impl Lab {
 
     /// Follows a denial's advice, as the agent would.
     fn recover(&self, cwd: &str, denial: &Outcome) {
-        let command = denial.exits(2).stderr.lines().find_map(|line| line.strip_prefix("    ")).unwrap();
+        let command = denial
+            .exits(2)
+            .stderr
+            .lines()
+            .find_map(|line| line.strip_prefix("    "))
+            .unwrap();
         self.shell_tool(cwd, command).is_silent();
         self.sh(if self.exists(cwd) { cwd } else { "." }, command);
     }
@@ -58,12 +67,21 @@ fn denies_a_write_into_a_worktree_that_vanished_after_four_commits() {
     let (lab, file) = (Lab::with_repo(ADD_AGENT), format!("{AGENT}/five"));
     lab.sh(AGENT, "for n in 1 2 3 4; do commit $n; done");
     let tip = lab.head(AGENT);
-    lab.sh("repo", "git worktree remove --force .claude/worktrees/agent-1");
+    lab.sh(
+        "repo",
+        "git worktree remove --force .claude/worktrees/agent-1",
+    );
 
     let denial = lab.write_tool(AGENT, &file);
-    denial.exits(2).says(&format!("on the branch worktree-agent-1 ({tip:.7})")).says("git wt-guard restore");
+    denial
+        .exits(2)
+        .says(&format!("on the branch worktree-agent-1 ({tip:.7})"))
+        .says("git wt-guard restore");
 
     lab.recover(AGENT, &denial);
     lab.write_tool(AGENT, &file).is_silent();
-    assert_eq!((lab.head(AGENT), lab.sh(AGENT, "git status --porcelain")), (tip, String::new()));
+    assert_eq!(
+        (lab.head(AGENT), lab.sh(AGENT, "git status --porcelain")),
+        (tip, String::new())
+    );
 }

@@ -52,13 +52,20 @@ pub fn bin_dir() -> &'static Path {
 /// Says, past the test harness's capture, why a test does nothing here.
 pub fn skip(why: &str) {
     use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {why}", std::thread::current().name().unwrap_or_default());
+    let _ = writeln!(
+        std::io::stderr(),
+        "SKIPPED {}: {why}",
+        std::thread::current().name().unwrap_or_default()
+    );
 }
 
 pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !done() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -71,12 +78,22 @@ impl Lab {
     pub fn under(parent: &Path) -> Self {
         let temp = tempfile::tempdir_in(parent).unwrap();
         let top = temp.path().canonicalize().unwrap();
-        let lab = Self { _temp: temp, root: top.join("lab"), home: top.join("home") };
-        [&lab.root, &lab.home].iter().for_each(|dir| std::fs::create_dir(dir).unwrap());
+        let lab = Self {
+            _temp: temp,
+            root: top.join("lab"),
+            home: top.join("home"),
+        };
+        [&lab.root, &lab.home]
+            .iter()
+            .for_each(|dir| std::fs::create_dir(dir).unwrap());
         let config = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n\
                       [maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n[advice]\ndetachedHead = false\n\
                       [uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n";
-        let relative = if has_format("relative") { "[worktree]\nuseRelativePaths = true\n" } else { "" };
+        let relative = if has_format("relative") {
+            "[worktree]\nuseRelativePaths = true\n"
+        } else {
+            ""
+        };
         std::fs::write(lab.home.join(".gitconfig"), format!("{config}{relative}")).unwrap();
         lab
     }
@@ -84,7 +101,10 @@ impl Lab {
     /// A lab with a repository `repo` of one commit, in which `script` has then run.
     pub fn with_repo(script: &str) -> Self {
         let lab = Self::new();
-        lab.sh(".", &format!("git init -q repo; cd repo; commit README; {script}"));
+        lab.sh(
+            ".",
+            &format!("git init -q repo; cd repo; commit README; {script}"),
+        );
         lab
     }
 
@@ -92,7 +112,12 @@ impl Lab {
     pub fn with_clones(script: &str) -> Self {
         let lab = Self::new();
         lab.sh(".", "git init -q other; cd other; commit README; git clone -q --bare . ../origin.git; git remote add origin ../origin.git");
-        lab.sh(".", &format!("git -C other push -qu origin main; git clone -q origin.git repo; cd repo; {script}"));
+        lab.sh(
+            ".",
+            &format!(
+                "git -C other push -qu origin main; git clone -q origin.git repo; cd repo; {script}"
+            ),
+        );
         lab
     }
 
@@ -109,7 +134,8 @@ impl Lab {
     }
 
     pub fn read(&self, relative: &str) -> String {
-        std::fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+        std::fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
@@ -119,7 +145,10 @@ impl Lab {
 
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         let mut variables = vec![
-            ("PATH", format!("{}:{}", bin_dir().display(), std::env::var("PATH").unwrap())),
+            (
+                "PATH",
+                format!("{}:{}", bin_dir().display(), std::env::var("PATH").unwrap()),
+            ),
             ("HOME", self.home.display().to_string()),
             ("LAB", self.root.display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
@@ -128,15 +157,22 @@ impl Lab {
             ("GIT_COMMITTER_DATE", "2024-05-06T12:00:00Z".into()),
         ];
         variables.extend(has_format("sha256").then(|| ("GIT_DEFAULT_HASH", "sha256".into())));
-        variables.extend(has_format("reftable").then(|| ("GIT_DEFAULT_REF_FORMAT", "reftable".into())));
+        variables
+            .extend(has_format("reftable").then(|| ("GIT_DEFAULT_REF_FORMAT", "reftable".into())));
         variables
     }
 
     /// A program in `dir` with the lab's environment and nothing else, and with no terminal to ask at.
     pub fn command(&self, dir: &str, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path(dir)).env_clear().envs(self.environment());
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .current_dir(self.path(dir))
+            .env_clear()
+            .envs(self.environment());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         command
     }
 
@@ -148,7 +184,14 @@ impl Lab {
 
     /// Runs a bash script, which ends at its first failure.
     pub fn run(&self, dir: &str, script: &str) -> Outcome {
-        Outcome::of(script, self.script(dir, script).stdout(Stdio::piped()).stderr(Stdio::piped()).output().unwrap())
+        Outcome::of(
+            script,
+            self.script(dir, script)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .output()
+                .unwrap(),
+        )
     }
 
     /// The trimmed output of a script that must succeed.
@@ -163,9 +206,16 @@ impl Lab {
     /// Starts a script that ends in `exec`, and waits until it has come that far.
     pub fn start(&self, dir: &str, script: &str) -> Running {
         let child = Running(self.script(dir, script).spawn().unwrap());
-        let command =
-            || Command::new("ps").args(["-o", "args=", "-p", &child.0.id().to_string()]).output().unwrap().stdout;
-        wait_until("the script has come to its exec", || !command().starts_with(b"bash -ec"));
+        let command = || {
+            Command::new("ps")
+                .args(["-o", "args=", "-p", &child.0.id().to_string()])
+                .output()
+                .unwrap()
+                .stdout
+        };
+        wait_until("the script has come to its exec", || {
+            !command().starts_with(b"bash -ec")
+        });
         child
     }
 
@@ -182,11 +232,19 @@ impl Lab {
             let content = match std::fs::read_link(&path) {
                 _ if skip.iter().any(|name| path.ends_with(name)) => continue,
                 _ if meta.is_dir() => {
-                    ahead.extend(std::fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+                    ahead.extend(
+                        std::fs::read_dir(&path)
+                            .unwrap()
+                            .map(|entry| entry.unwrap().path()),
+                    );
                     continue;
                 }
                 Ok(target) => format!("-> {}", target.display()),
-                Err(_) => format!("{:o} {}", meta.permissions().mode(), std::fs::read(&path).unwrap().escape_ascii()),
+                Err(_) => format!(
+                    "{:o} {}",
+                    meta.permissions().mode(),
+                    std::fs::read(&path).unwrap().escape_ascii()
+                ),
             };
             found.insert(path.strip_prefix(&top).unwrap().to_owned(), content);
         }

@@ -11,7 +11,11 @@ pub struct Outcome {
 
 impl std::fmt::Display for Outcome {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "$ {}\nexit {}\n--- stdout\n{}--- stderr\n{}", self.script, self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "$ {}\nexit {}\n--- stdout\n{}--- stderr\n{}",
+            self.script, self.code, self.stdout, self.stderr
+        )
     }
 }
 
@@ -37,32 +41,45 @@ impl Outcome {
     /// On either stream.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected {text:?}\n{self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected {text:?}\n{self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn omits(&self, text: &str) -> &Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect {text:?}\n{self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect {text:?}\n{self}"
+        );
         self
     }
 
     /// As a whole line of stdout.
     #[track_caller]
     pub fn prints(&self, line: &str) -> &Self {
-        assert!(self.stdout.lines().any(|printed| printed == line), "expected the line {line:?}\n{self}");
+        assert!(
+            self.stdout.lines().any(|printed| printed == line),
+            "expected the line {line:?}\n{self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn is_silent(&self) -> &Self {
-        assert!(self.code == 0 && self.stdout.is_empty() && self.stderr.is_empty(), "expected silence\n{self}");
+        assert!(
+            self.code == 0 && self.stdout.is_empty() && self.stderr.is_empty(),
+            "expected silence\n{self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        let document: Value = serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{self}"));
+        let document: Value =
+            serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{self}"));
         assert_eq!(document["schema"], 1, "{self}");
         document
     }
@@ -71,8 +88,11 @@ impl Outcome {
     #[track_caller]
     pub fn item(&self, list: &str, name: &str) -> Value {
         let document = self.json();
-        let has_name =
-            |item: &&Value| item["path"].as_str().is_some_and(|path| std::path::Path::new(path).ends_with(name));
+        let has_name = |item: &&Value| {
+            item["path"]
+                .as_str()
+                .is_some_and(|path| std::path::Path::new(path).ends_with(name))
+        };
         document[list]
             .as_array()
             .into_iter()
@@ -84,5 +104,9 @@ impl Outcome {
 }
 
 pub fn strings(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item.as_str().unwrap())
+        .collect()
 }

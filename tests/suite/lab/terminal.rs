@@ -10,8 +10,15 @@ pub struct Terminal(PtySession);
 
 impl Lab {
     pub fn terminal(&self, dir: &str, script: &str) -> Terminal {
-        let mut command = self.script(dir, &format!("stty cols 200 rows 50; set +e; {script}; echo \"exit=$?.\""));
-        command.env("TERM", "xterm").stdin(Stdio::inherit()).stdout(Stdio::inherit()).stderr(Stdio::inherit());
+        let mut command = self.script(
+            dir,
+            &format!("stty cols 200 rows 50; set +e; {script}; echo \"exit=$?.\""),
+        );
+        command
+            .env("TERM", "xterm")
+            .stdin(Stdio::inherit())
+            .stdout(Stdio::inherit())
+            .stderr(Stdio::inherit());
         Terminal(rexpect::session::spawn_command(command, Some(60_000)).unwrap())
     }
 }
@@ -21,8 +28,12 @@ impl Terminal {
     #[track_caller]
     pub fn shows(&mut self, text: &str) -> String {
         // rexpect reads each byte as one character.
-        let before = self.0.exp_string(&text.bytes().map(char::from).collect::<String>()).unwrap();
-        String::from_utf8_lossy(&before.chars().map(|c| c as u8).collect::<Vec<_>>()).replace('\r', "")
+        let before = self
+            .0
+            .exp_string(&text.bytes().map(char::from).collect::<String>())
+            .unwrap();
+        String::from_utf8_lossy(&before.chars().map(|c| c as u8).collect::<Vec<_>>())
+            .replace('\r', "")
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

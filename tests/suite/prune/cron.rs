@@ -9,7 +9,14 @@ fn all_repositories_under_a_bare_environment_and_quiet_when_idle() {
     lab.sh(".", "git clone -q --bare repo bare.git; git -C bare.git worktree add -q ../c; git clone -q repo ~/outside; git -C ~/outside worktree add -q ~/d; ln -s ~ link");
     let cron = "env -i PATH=\"$PATH\" git wt-prune -q --idle 0 --all $LAB";
     let run = lab.run(".", cron);
-    assert_eq!((run.exits(0).stdout.matches("Removed worktree").count(), run.stderr.as_str()), (3, ""), "{run}");
+    assert_eq!(
+        (
+            run.exits(0).stdout.matches("Removed worktree").count(),
+            run.stderr.as_str()
+        ),
+        (3, ""),
+        "{run}"
+    );
     assert!(lab.exists("../home/d"));
     lab.run(".", cron).is_silent();
 }
@@ -28,7 +35,10 @@ fn one_bad_repository_does_not_end_the_run() {
 fn a_repository_that_git_refuses_gets_a_clear_line() {
     let lab = Lab::with_merged_worktree("");
     let Some(_) = lab.as_nobody() else { return };
-    lab.run(".", &format!("{PRUNE} --all")).exits(1).says("because another user owns it").says("safe.directory");
+    lab.run(".", &format!("{PRUNE} --all"))
+        .exits(1)
+        .says("because another user owns it")
+        .says("safe.directory");
     assert!(lab.exists("wt"));
 }
 
@@ -43,13 +53,23 @@ fn an_inherited_git_dir_touches_no_other_repository() {
 fn two_runs_at_once_do_not_collide() {
     let lab = Lab::with_repo("for n in $(seq 20); do git worktree add -q ../w$n; done");
     let run = lab.run("repo", &format!("{PRUNE} -q & {PRUNE} -q; wait $!"));
-    assert_eq!((run.exits(0).stdout.matches("Removed worktree").count(), run.stderr.as_str()), (20, ""));
+    assert_eq!(
+        (
+            run.exits(0).stdout.matches("Removed worktree").count(),
+            run.stderr.as_str()
+        ),
+        (20, "")
+    );
     assert_eq!(lab.sh("repo", "ls ..; git branch"), "repo\n* main");
 }
 
 #[test]
 fn a_base_is_needed_only_where_there_is_something_to_prune() {
     let lab = Lab::with_merged_worktree("git branch staging; git init -q ../plain; mkdir ../empty");
-    lab.run(".", &format!("{PRUNE} --all --base staging")).exits(0).says("removed_worktrees=1");
-    lab.run("empty", "git wt-prune --all").exits(0).says("base=none, idle_minutes=1440,");
+    lab.run(".", &format!("{PRUNE} --all --base staging"))
+        .exits(0)
+        .says("removed_worktrees=1");
+    lab.run("empty", "git wt-prune --all")
+        .exits(0)
+        .says("base=none, idle_minutes=1440,");
 }

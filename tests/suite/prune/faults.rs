@@ -7,8 +7,10 @@ const REMOVE: [&str; 4] = ["git-wt-prune", "--idle", "0", "--dirty"];
 const WORK: &str = "put .env secret; put work edited";
 
 fn assert_no_debris(lab: &Lab, step: usize) {
-    let debris =
-        lab.sh("repo", "find .. -name '.upkeep-transit*' -o -path '*/worktrees/*/locked' -o -path '*/journal/*'");
+    let debris = lab.sh(
+        "repo",
+        "find .. -name '.upkeep-transit*' -o -path '*/worktrees/*/locked' -o -path '*/journal/*'",
+    );
     assert_eq!(debris, "", "step {step}");
 }
 
@@ -29,8 +31,14 @@ fn killed_at_any_step_the_next_run_finishes_the_job() {
     let lab = Lab::with_merged_worktree(WORK);
     let check = |step| {
         lab.sh("repo", &format!("{PRUNE} --dirty"));
-        assert!(!lab.exists("wt") && !lab.has_branch("wt"), "killed at step {step}");
-        assert_eq!(lab.sh("repo", "cat .git/upkeep/rescues/*/files/.env"), "secret");
+        assert!(
+            !lab.exists("wt") && !lab.has_branch("wt"),
+            "killed at step {step}"
+        );
+        assert_eq!(
+            lab.sh("repo", "cat .git/upkeep/rescues/*/files/.env"),
+            "secret"
+        );
         assert_no_debris(&lab, step);
     };
     assert!(lab.at_every_step("repo", &REMOVE, || false, check) > 30);
@@ -83,7 +91,12 @@ fn a_process_that_enters_at_any_step_stops_the_removal() {
         visitor.replace(lab.exists("wt").then(|| lab.sleep_in("wt")));
         true
     };
-    let check = |step| assert!(visitor.take().is_none() || lab.exists("wt/work"), "entered at step {step}");
+    let check = |step| {
+        assert!(
+            visitor.take().is_none() || lab.exists("wt/work"),
+            "entered at step {step}"
+        )
+    };
     assert!(lab.at_every_step("repo", &REMOVE, enter, check) > 20);
 }
 
@@ -107,7 +120,13 @@ fn a_branch_that_moves_meanwhile_is_not_deleted() {
     let mut moved = false;
     lab.step_through("repo", &REMOVE, |_| {
         if !moved && !lab.exists("repo/.git/worktrees/wt") {
-            moved = lab.run("repo", "git branch -f wt $(git commit-tree -p wt -m late wt^{tree})").code == 0;
+            moved = lab
+                .run(
+                    "repo",
+                    "git branch -f wt $(git commit-tree -p wt -m late wt^{tree})",
+                )
+                .code
+                == 0;
         }
         true
     });
@@ -126,6 +145,11 @@ fn a_full_disk_during_the_rescue_leaves_the_worktree_whole_and_another_filesyste
         done
         rm ../filler; {PRUNE} --dirty; [ ! -e $LAB/wt ]; git wt-prune undo; cmp ~/data $LAB/wt/data"
     );
-    let Some(run) = Lab::new().with_own_mounts(".", &script) else { return };
-    run.exits(0).says("No space left").says("free some disk space").says("brought back");
+    let Some(run) = Lab::new().with_own_mounts(".", &script) else {
+        return;
+    };
+    run.exits(0)
+        .says("No space left")
+        .says("free some disk space")
+        .says("brought back");
 }

@@ -9,8 +9,14 @@ fn each_hazard_keeps_the_worktree_untouched() {
         ("put work edited", "dirty"),
         ("put new; git add new", "dirty"),
         ("git config status.showUntrackedFiles no; put new", "dirty"),
-        ("git update-index --skip-worktree work; put work edited", "dirty"),
-        ("git update-index --assume-unchanged work; put work edited", "dirty"),
+        (
+            "git update-index --skip-worktree work; put work edited",
+            "dirty",
+        ),
+        (
+            "git update-index --assume-unchanged work; put work edited",
+            "dirty",
+        ),
         ("git config core.ignoreCase true; put WORK", "dirty"),
         ("put notes/.git/todo", "dirty"),
         ("put .env secret", "ignored"),
@@ -18,7 +24,10 @@ fn each_hazard_keeps_the_worktree_untouched() {
         ("commit more", "unmerged"),
         ("git switch -q --detach; commit unique", "unmerged"),
         ("git worktree lock .", "locked"),
-        ("git worktree lock --reason 'on a stick, pid=999999999' .", "locked"),
+        (
+            "git worktree lock --reason 'on a stick, pid=999999999' .",
+            "locked",
+        ),
         ("git worktree lock --reason 'hermes pid=1' .", "locked"),
         ("git switch -qc release/1.x", "protected"),
         ("git switch -qc develop", "protected"),
@@ -29,19 +38,41 @@ fn each_hazard_keeps_the_worktree_untouched() {
         ),
         ("git bisect start", "operation"),
         ("git revert --no-commit HEAD", "operation"),
-        ("git init -q node_modules/pkg; cd node_modules/pkg; commit own", "nested"),
-        ("git init -q --bare node_modules/store; git clone -q --shared node_modules/store ../borrower", "nested"),
-        ("git worktree add -q --lock build/inner; put build/inner/new", "nested"),
-        (&format!("{SUBMODULE}; cd lib; git switch -qc side; commit own; git switch -q main"), "nested"),
+        (
+            "git init -q node_modules/pkg; cd node_modules/pkg; commit own",
+            "nested",
+        ),
+        (
+            "git init -q --bare node_modules/store; git clone -q --shared node_modules/store ../borrower",
+            "nested",
+        ),
+        (
+            "git worktree add -q --lock build/inner; put build/inner/new",
+            "nested",
+        ),
+        (
+            &format!("{SUBMODULE}; cd lib; git switch -qc side; commit own; git switch -q main"),
+            "nested",
+        ),
         ("rm .git", "unsound"),
         ("put $LAB/repo/.git/worktrees/wt/index garbage", "unknown"),
         ("touch $LAB/repo/.git/worktrees/wt/index.lock", "unknown"),
         ("git update-ref -d refs/heads/wt", "unknown"),
     ] {
         let lab = Lab::with_merged_worktree(&format!("git worktree add -q ../z-done; {script}"));
-        let before = (lab.files("wt", &[]), lab.files("repo/.git/worktrees/wt", &[]));
+        let before = (
+            lab.files("wt", &[]),
+            lab.files("repo/.git/worktrees/wt", &[]),
+        );
         assert_eq!(lab.kept_for(""), reason, "{script}");
-        assert_eq!((lab.files("wt", &[]), lab.files("repo/.git/worktrees/wt", &[])), before, "{script}");
+        assert_eq!(
+            (
+                lab.files("wt", &[]),
+                lab.files("repo/.git/worktrees/wt", &[])
+            ),
+            before,
+            "{script}"
+        );
         assert!(!lab.exists("z-done"), "the run goes on after {script}");
     }
 }
@@ -62,7 +93,11 @@ fn what_holds_no_work_does_not_keep_it() {
     ] {
         let lab = Lab::with_merged_worktree(script);
         lab.removes("");
-        assert_eq!(lab.sh("repo", "find .git/upkeep -name node_modules -o -name build"), "", "{script}");
+        assert_eq!(
+            lab.sh("repo", "find .git/upkeep -name node_modules -o -name build"),
+            "",
+            "{script}"
+        );
     }
 }
 
@@ -78,12 +113,15 @@ fn a_symlink_is_unlinked_and_never_followed() {
 #[test]
 fn a_mount_inside_keeps_it() {
     let lab = Lab::with_merged_worktree("mkdir -p 'node_modules/my data'; put ../volume/data");
-    let Some(run) =
-        lab.with_own_mounts("repo", &format!("mount --bind ../volume '../wt/node_modules/my data'; {PRUNE} --dirty"))
-    else {
+    let Some(run) = lab.with_own_mounts(
+        "repo",
+        &format!("mount --bind ../volume '../wt/node_modules/my data'; {PRUNE} --dirty"),
+    ) else {
         return;
     };
-    run.exits(0).says("Skipping nested worktree").says("mount point");
+    run.exits(0)
+        .says("Skipping nested worktree")
+        .says("mount point");
     assert!(lab.exists("volume/data"));
 }
 
@@ -92,13 +130,18 @@ fn idleness_goes_by_use_and_never_by_a_commits_date() {
     let backdate = "backdate ../wt .git/worktrees/wt";
     let lab = Lab::with_merged_worktree("");
     assert_eq!(lab.kept_for("--idle 1d"), "recent");
-    for use_of_it in
-        ["touch ../wt/work", "git -C ../wt add -A; touch .git/worktrees/wt/index", "git -C ../wt switch -q --detach"]
-    {
+    for use_of_it in [
+        "touch ../wt/work",
+        "git -C ../wt add -A; touch .git/worktrees/wt/index",
+        "git -C ../wt switch -q --detach",
+    ] {
         lab.sh("repo", &format!("{backdate}; {use_of_it}"));
         assert_eq!(lab.kept_for("--idle 1d"), "recent", "{use_of_it}");
     }
-    lab.sh("repo", &format!("{backdate}; git wt-prune -n; touch .git/worktrees/wt/logs/HEAD || true"));
+    lab.sh(
+        "repo",
+        &format!("{backdate}; git wt-prune -n; touch .git/worktrees/wt/logs/HEAD || true"),
+    );
     lab.removes("--idle 1d");
 }
 
@@ -107,13 +150,20 @@ fn managed_and_keep_narrow_the_run() {
     let lab = Lab::with_merged_worktree(
         "git worktree add -q -b agent/x/y ../repo/.claude/worktrees/a; put ../repo/.claude/worktrees/a/.env",
     );
-    for option in ["--keep 'agent/*' --keep wt", "--keep '.claude/worktrees/*' --keep ../wt", "--keep \"$LAB/*\""] {
+    for option in [
+        "--keep 'agent/*' --keep wt",
+        "--keep '.claude/worktrees/*' --keep ../wt",
+        "--keep \"$LAB/*\"",
+    ] {
         assert_eq!(lab.kept_for(option), "protected");
         assert!(lab.exists("repo/.claude/worktrees/a"), "{option}");
     }
     assert_eq!(lab.kept_for("--managed"), "protected");
     assert_eq!(
-        lab.sh("repo", "ls .claude/worktrees; cat .git/upkeep/rescues/*/files/.env"),
+        lab.sh(
+            "repo",
+            "ls .claude/worktrees; cat .git/upkeep/rescues/*/files/.env"
+        ),
         "../repo/.claude/worktrees/a/.env"
     );
 }
@@ -126,17 +176,25 @@ fn a_folder_that_only_looks_like_a_worktree_is_reported_and_left() {
 
 #[test]
 fn a_missing_folder_is_waited_for_and_its_registration_can_come_back() {
-    let lab = Lab::with_merged_worktree("git switch -q --detach; commit unique; put staged; git add staged");
+    let lab = Lab::with_merged_worktree(
+        "git switch -q --detach; commit unique; put staged; git add staged",
+    );
     let before = lab.state("wt");
     lab.sh("repo", "mv ../wt ../away; backdate .git/worktrees; git worktree add -q ../volume/w; rm -r ../volume");
     assert_eq!(lab.kept_for(""), "missing");
 
     lab.sh("repo", "git config wt-prune.missingIdle 0");
     lab.removes("");
-    assert_eq!(lab.prune("").item("worktrees", "volume/w")["reasons"][0], "missing");
+    assert_eq!(
+        lab.prune("").item("worktrees", "volume/w")["reasons"][0],
+        "missing"
+    );
     assert!(lab.has_branch("'rescued-wt-*'"));
 
-    lab.sh("repo", "git gc -q --prune=now; mv ../away ../wt; git wt-prune undo");
+    lab.sh(
+        "repo",
+        "git gc -q --prune=now; mv ../away ../wt; git wt-prune undo",
+    );
     assert_eq!(lab.state("wt"), before);
     lab.sh("wt", "git fsck --no-dangling; git wt-guard --linked");
 }

@@ -5,14 +5,29 @@ use crate::lab::{Lab, wait_until};
 fn every_way_of_using_a_worktree_keeps_it() {
     for (script, how) in [
         ("cd wt/build; exec sleep 600", "stands in it"),
-        ("mkdir wt/build/gone; cd wt/build/gone; rmdir ../gone; exec sleep 600", "stands in it"),
+        (
+            "mkdir wt/build/gone; cd wt/build/gone; rmdir ../gone; exec sleep 600",
+            "stands in it",
+        ),
         ("exec sleep 600 < wt/work", "has a file open"),
-        ("put wt/build/log; exec 3< wt/build/log; rm wt/build/log; exec sleep 600", "has a file open"),
-        ("cp $(command -v sleep) wt/build; exec -a sleep wt/build/sleep 600", "runs from it"),
+        (
+            "put wt/build/log; exec 3< wt/build/log; rm wt/build/log; exec sleep 600",
+            "has a file open",
+        ),
+        (
+            "cp $(command -v sleep) wt/build; exec -a sleep wt/build/sleep 600",
+            "runs from it",
+        ),
         ("exec sh -c 'read x' $LAB/wt/work <> fifo", "arguments"),
         ("exec sh -c 'read x' --dir=wt <> fifo", "arguments"),
-        ("ln -s wt alias; exec sh -c 'read x' $LAB/alias/new <> fifo", "arguments"),
-        ("exec sh -c \"read x; cd $LAB/wt && make\" <> fifo", "arguments"),
+        (
+            "ln -s wt alias; exec sh -c 'read x' $LAB/alias/new <> fifo",
+            "arguments",
+        ),
+        (
+            "exec sh -c \"read x; cd $LAB/wt && make\" <> fifo",
+            "arguments",
+        ),
     ] {
         let lab = Lab::with_merged_worktree("mkdir build; mkfifo ../fifo");
         let user = lab.start(".", script);
@@ -26,8 +41,14 @@ fn every_way_of_using_a_worktree_keeps_it() {
 #[test]
 fn the_caller_keeps_the_worktree_that_it_stands_in() {
     let lab = Lab::with_merged_worktree("");
-    let line = format!("[agent-worktree-prune] Skipping active cwd worktree: {}", lab.abs("wt"));
-    lab.run("wt", PRUNE).exits(0).prints(&line).says("skipped_active=1");
+    let line = format!(
+        "[agent-worktree-prune] Skipping active cwd worktree: {}",
+        lab.abs("wt")
+    );
+    lab.run("wt", PRUNE)
+        .exits(0)
+        .prints(&line)
+        .says("skipped_active=1");
 }
 
 #[test]
@@ -37,7 +58,10 @@ fn what_only_looks_like_use_does_not_keep_it() {
     );
     let _neighbour = lab.start("wt-2", "exec sh -c 'read x' $LAB/wt-2 <> ../fifo");
     let _watcher = lab.start("wt", "exec -a git sh fsmonitor--daemon run <> ../fifo");
-    lab.sh("repo", &format!("sh -c '{PRUNE} --dirty {}; true'", lab.abs("wt")));
+    lab.sh(
+        "repo",
+        &format!("sh -c '{PRUNE} --dirty {}; true'", lab.abs("wt")),
+    );
     assert!(!lab.exists("wt"));
 }
 
@@ -57,22 +81,36 @@ fn a_container_that_sees_it_under_another_name_keeps_it() {
     let script = format!(
         "{container} & until [ \"$(ps -o comm= -p $!)\" = sleep ]; do sleep 0.05; done; git -C repo wt-prune --idle 0 || true; kill $!"
     );
-    let Some(run) = lab.with_own_mounts(".", &script) else { return };
+    let Some(run) = lab.with_own_mounts(".", &script) else {
+        return;
+    };
     run.says("Skipping live process worktree");
 }
 
 #[test]
 fn with_no_process_table_it_warns_and_goes_on_unless_strict() {
     let lab = Lab::with_merged_worktree("");
-    let Some(strict) = lab.with_own_mounts("repo", &format!("mount -t tmpfs none /proc; {PRUNE} --strict")) else {
+    let Some(strict) = lab.with_own_mounts(
+        "repo",
+        &format!("mount -t tmpfs none /proc; {PRUNE} --strict"),
+    ) else {
         return;
     };
-    if lab.with_own_mounts(".", "mount -t tmpfs none /proc; git version").unwrap().code != 0 {
+    if lab
+        .with_own_mounts(".", "mount -t tmpfs none /proc; git version")
+        .unwrap()
+        .code
+        != 0
+    {
         return crate::lab::skip("this build of git cannot start without /proc");
     }
     strict.exits(0).says("Skipping unknown worktree");
-    let run = lab.with_own_mounts("repo", &format!("mount -t tmpfs none /proc; {PRUNE}")).unwrap();
-    run.exits(0).says("no process table").says("removed_worktrees=1");
+    let run = lab
+        .with_own_mounts("repo", &format!("mount -t tmpfs none /proc; {PRUNE}"))
+        .unwrap();
+    run.exits(0)
+        .says("no process table")
+        .says("removed_worktrees=1");
 }
 
 #[test]
@@ -81,8 +119,19 @@ fn processes_that_cannot_be_read_hold_only_another_users_worktree() {
         "git worktree add -q ../theirs; mkdir -p build/sealed; put build/sealed/file; chmod 555 build/sealed",
     );
     lab.sh("repo", "git config --global safe.directory '*'");
-    let Some(as_nobody) = lab.as_nobody() else { return };
-    let run = lab.run("repo", &format!("chown -R 0 ../theirs; {as_nobody} {PRUNE} --dirty --json"));
-    assert_eq!(run.exits(0).item("worktrees", "theirs")["reasons"][0], "unknown");
-    assert!(run.json()["summary"]["unreadable_processes"].as_u64() > Some(0) && !lab.exists("wt"), "{run}");
+    let Some(as_nobody) = lab.as_nobody() else {
+        return;
+    };
+    let run = lab.run(
+        "repo",
+        &format!("chown -R 0 ../theirs; {as_nobody} {PRUNE} --dirty --json"),
+    );
+    assert_eq!(
+        run.exits(0).item("worktrees", "theirs")["reasons"][0],
+        "unknown"
+    );
+    assert!(
+        run.json()["summary"]["unreadable_processes"].as_u64() > Some(0) && !lab.exists("wt"),
+        "{run}"
+    );
 }

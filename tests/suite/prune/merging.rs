@@ -2,8 +2,13 @@ use crate::lab::Lab;
 
 /// `wt` has two commits that `main`, which has moved on, lacks. `script` runs in `repo`.
 fn forked(script: &str) -> Lab {
-    let lab = Lab::with_clones(r#"commit file "$(text file)"; git push -q; git worktree add -q ../wt; commit other"#);
-    lab.sh("wt", r#"commit file "$(echo first; text file)"; commit new"#);
+    let lab = Lab::with_clones(
+        r#"commit file "$(text file)"; git push -q; git worktree add -q ../wt; commit other"#,
+    );
+    lab.sh(
+        "wt",
+        r#"commit file "$(echo first; text file)"; commit new"#,
+    );
     lab.sh("repo", script);
     lab
 }
@@ -19,7 +24,9 @@ fn merged_work_goes_with_its_branch() {
         &format!("{SQUASH}; commit file rewritten; drop new"),
         &format!(r#"commit file "$(text file; echo last)"; {SQUASH}"#),
         &format!("{SQUASH}; git -C ../wt merge -q main"),
-        &format!("{SQUASH}; git push -q; git reset -q --hard HEAD~2; mv ../origin.git ../unreachable"),
+        &format!(
+            "{SQUASH}; git push -q; git reset -q --hard HEAD~2; mv ../origin.git ../unreachable"
+        ),
     ] {
         let lab = forked(script);
         lab.removes("");
@@ -56,12 +63,23 @@ fn without_proof_the_commits_keep_a_branch() {
     for (script, options, branch) in [
         ("true", "--unmerged", "wt"),
         ("git -C ../wt switch -q --detach", "", "wt"),
-        ("git -C ../wt switch -q --detach; git branch -qD wt", "--unmerged", "'rescued-wt-*'"),
+        (
+            "git -C ../wt switch -q --detach; git branch -qD wt",
+            "--unmerged",
+            "'rescued-wt-*'",
+        ),
     ] {
         let lab = forked(script);
         let tip = lab.head("wt");
         lab.removes(options);
-        assert_eq!(lab.sh("repo", &format!("git branch --list {branch} --format='%(objectname)'")), tip, "{script}");
+        assert_eq!(
+            lab.sh(
+                "repo",
+                &format!("git branch --list {branch} --format='%(objectname)'")
+            ),
+            tip,
+            "{script}"
+        );
     }
 }
 
@@ -74,8 +92,9 @@ fn a_branch_that_another_worktree_uses_stays() {
 
 #[test]
 fn with_a_remote_the_checked_out_branch_is_never_taken_for_the_base() {
-    let lab =
-        forked("git merge -q wt; git branch -m topic; git remote remove origin; git remote add origin ../origin.git");
+    let lab = forked(
+        "git merge -q wt; git branch -m topic; git remote remove origin; git remote add origin ../origin.git",
+    );
     assert_eq!(lab.kept_for(""), "unmerged");
     lab.sh("repo", "git remote remove origin");
     lab.removes("");

@@ -3,7 +3,8 @@ use crate::lab::Lab;
 
 #[test]
 fn the_table_says_why_and_which_flag_and_the_default_removes_nothing() {
-    let lab = Lab::with_merged_worktree("git worktree add -q ../busy; cd ../busy; commit own; put new");
+    let lab =
+        Lab::with_merged_worktree("git worktree add -q ../busy; cd ../busy; commit own; put new");
     let mut terminal = lab.terminal("repo", &format!("{PRUNE} --color=never"));
     let table = terminal.shows("Remove ");
     for words in [
@@ -15,7 +16,13 @@ fn the_table_says_why_and_which_flag_and_the_default_removes_nothing() {
         assert!(table.contains(words), "{table}");
     }
     terminal.shows("[y/N]");
-    assert!(terminal.press("\r").exits(0).contains("Nothing removed; kept 2 worktrees") && lab.exists("wt"));
+    assert!(
+        terminal
+            .press("\r")
+            .exits(0)
+            .contains("Nothing removed; kept 2 worktrees")
+            && lab.exists("wt")
+    );
 }
 
 #[test]
@@ -27,7 +34,8 @@ fn the_checklist_strikes_a_worktree_and_the_space_freed_is_told() {
     terminal.press(" \r").shows("[y/N]");
     let shown = terminal.press("y").exits(0);
     assert!(
-        shown.contains("Removed 1 worktree and 1 branch, freed ") && shown.contains("git wt-prune undo"),
+        shown.contains("Removed 1 worktree and 1 branch, freed ")
+            && shown.contains("git wt-prune undo"),
         "{shown}"
     );
     assert!(lab.exists("spared") && !lab.exists("wt"));

@@ -17,19 +17,26 @@ fn undo_brings_back_all_that_a_removal_took() {
         let lab = Lab::with_merged_worktree(script);
         let before = lab.state("wt");
         lab.removes("--dirty --unmerged");
-        lab.sh("repo", "git gc -q --prune=now; git wt-prune undo; git wt-guard --linked ../wt");
+        lab.sh(
+            "repo",
+            "git gc -q --prune=now; git wt-prune undo; git wt-guard --linked ../wt",
+        );
         assert_eq!(lab.state("wt"), before, "{script}");
-        lab.run("repo", "git wt-prune undo --list; git worktree list; git for-each-ref")
-            .says("no rescues")
-            .omits("locked")
-            .omits("upkeep");
+        lab.run(
+            "repo",
+            "git wt-prune undo --list; git worktree list; git for-each-ref",
+        )
+        .says("no rescues")
+        .omits("locked")
+        .omits("upkeep");
     }
 }
 
 #[test]
 fn commits_that_only_the_worktree_knew_are_pinned() {
-    let lab =
-        Lab::with_merged_worktree("git config branch.wt.description mine; git switch -q --detach; commit in-reflog");
+    let lab = Lab::with_merged_worktree(
+        "git config branch.wt.description mine; git switch -q --detach; commit in-reflog",
+    );
     let logged = lab.head("wt");
     let private = lab.sh(
         "wt",
@@ -41,7 +48,10 @@ fn commits_that_only_the_worktree_knew_are_pinned() {
 
     lab.sh(".", "git -C repo wt-prune undo $LAB/wt");
     assert_eq!(
-        lab.sh("wt", "git rev-parse HEAD@{1} refs/worktree/x; git config branch.wt.description"),
+        lab.sh(
+            "wt",
+            "git rev-parse HEAD@{1} refs/worktree/x; git config branch.wt.description"
+        ),
         format!("{logged}\n{private}\nmine")
     );
 }
@@ -51,23 +61,50 @@ fn undo_overwrites_nothing_and_moves_no_branch() {
     let lab = Lab::with_merged_worktree("");
     let tip = lab.head("wt");
     lab.removes("");
-    lab.run("repo", "put ../wt/new; git wt-prune undo").exits(1).says("is taken");
-    lab.sh("repo", "rm -r ../wt; commit later; git worktree add -q -b wt ../elsewhere/wt");
-    lab.run("repo", "git wt-prune undo").exits(0).says("detached");
-    assert_eq!((lab.head("wt"), lab.head("elsewhere/wt")), (tip, lab.head("repo")));
-    lab.run("repo", "git wt-guard --linked ../wt ../elsewhere/wt; git wt-prune undo ../../etc")
+    lab.run("repo", "put ../wt/new; git wt-prune undo")
         .exits(1)
-        .says("no rescue is known");
+        .says("is taken");
+    lab.sh(
+        "repo",
+        "rm -r ../wt; commit later; git worktree add -q -b wt ../elsewhere/wt",
+    );
+    lab.run("repo", "git wt-prune undo")
+        .exits(0)
+        .says("detached");
+    assert_eq!(
+        (lab.head("wt"), lab.head("elsewhere/wt")),
+        (tip, lab.head("repo"))
+    );
+    lab.run(
+        "repo",
+        "git wt-guard --linked ../wt ../elsewhere/wt; git wt-prune undo ../../etc",
+    )
+    .exits(1)
+    .says("no rescue is known");
 }
 
 #[test]
 fn rescues_are_listed_and_expire_with_a_word() {
     let lab = Lab::with_merged_worktree("put .env secret");
-    let id = lab.prune("--dirty").item("worktrees", "wt")["rescue"].as_str().unwrap().to_owned();
-    lab.run("repo", "git wt-prune undo --list").says(&id).says("KiB").says("wt at ").says(".env");
-    lab.run("repo", "git cat-file -e $(echo secret | git hash-object --stdin)").exits(1);
+    let id = lab.prune("--dirty").item("worktrees", "wt")["rescue"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    lab.run("repo", "git wt-prune undo --list")
+        .says(&id)
+        .says("KiB")
+        .says("wt at ")
+        .says(".env");
+    lab.run(
+        "repo",
+        "git cat-file -e $(echo secret | git hash-object --stdin)",
+    )
+    .exits(1);
     lab.run("repo", &format!("{PRUNE} -q")).is_silent();
 
-    lab.run("repo", "git -c upkeep.rescueExpire=0 wt-prune -q").exits(0).says(&format!("Dropped expired rescue {id}"));
-    lab.run("repo", "git for-each-ref; find .git/upkeep").omits(&id);
+    lab.run("repo", "git -c upkeep.rescueExpire=0 wt-prune -q")
+        .exits(0)
+        .says(&format!("Dropped expired rescue {id}"));
+    lab.run("repo", "git for-each-ref; find .git/upkeep")
+        .omits(&id);
 }

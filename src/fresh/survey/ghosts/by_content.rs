@@ -31,19 +31,37 @@ type Best = BTreeMap<usize, (u8, usize)>;
 
 impl Search<'_> {
     /// `live` is the tree that the files are new to, and `moved` what leaves it in the same change.
-    pub(super) fn new_files(&mut self, new: &[NewFile], live: ObjectId, moved: &HashSet<&Path>) -> Result<()> {
+    pub(super) fn new_files(
+        &mut self,
+        new: &[NewFile],
+        live: ObjectId,
+        moved: &HashSet<&Path>,
+    ) -> Result<()> {
         let mut fresh = Vec::new();
         for file in new {
             // Lines put at the top of a live file look like a new one in a patch without context.
             if self.objects.entry(live, file.path)?.is_some() {
                 continue;
             }
-            match self.table.last(file.path).filter(|deletion| deletion.path == file.path).cloned() {
-                Some(deletion) => self.note(file.path, file.origin, Tie::SamePath, file.path, deletion),
+            match self
+                .table
+                .last(file.path)
+                .filter(|deletion| deletion.path == file.path)
+                .cloned()
+            {
+                Some(deletion) => {
+                    self.note(file.path, file.origin, Tie::SamePath, file.path, deletion)
+                }
                 None => fresh.push(file),
             }
         }
-        let deletions: Vec<_> = self.table.0.iter().filter(|deletion| !deletion.blob.is_null()).cloned().collect();
+        let deletions: Vec<_> = self
+            .table
+            .0
+            .iter()
+            .filter(|deletion| !deletion.blob.is_null())
+            .cloned()
+            .collect();
         if fresh.is_empty() || deletions.is_empty() {
             return Ok(());
         }
@@ -59,11 +77,21 @@ impl Search<'_> {
         }
 
         // What is as much like a live file, or comes from one that is moved away, has another source.
-        let live: Vec<_> = self.objects.files(live)?.into_iter().filter(|(_, entry)| entry.is_file()).collect();
+        let live: Vec<_> = self
+            .objects
+            .files(live)?
+            .into_iter()
+            .filter(|(_, entry)| entry.is_file())
+            .collect();
         let blobs: Vec<_> = live.iter().map(|(_, entry)| entry.id).collect();
-        let sources = self.best_matches(&suspects, &blobs, &|blob| moved.contains(live[blob].0.as_path()))?;
+        let sources = self.best_matches(&suspects, &blobs, &|blob| {
+            moved.contains(live[blob].0.as_path())
+        })?;
         for (index, (file, (percent, blob))) in suspects.into_iter().zip(likeness).enumerate() {
-            if sources.get(&index).is_none_or(|(alive, _)| *alive < percent) {
+            if sources
+                .get(&index)
+                .is_none_or(|(alive, _)| *alive < percent)
+            {
                 self.note(
                     file.path,
                     file.origin,
@@ -77,9 +105,20 @@ impl Search<'_> {
     }
 
     /// For each file, the most alike of `blobs`. Any match with a `decisive` one counts as 100%.
-    fn best_matches(&mut self, new: &[&NewFile], blobs: &[ObjectId], decisive: &dyn Fn(usize) -> bool) -> Result<Best> {
-        let by_id: HashMap<_, _> = blobs.iter().enumerate().rev().map(|(index, id)| (*id, index)).collect();
-        let (mut best, mut matcher, mut spent, mut passed_over) = (Best::new(), Matcher::default(), 0, 0);
+    fn best_matches(
+        &mut self,
+        new: &[&NewFile],
+        blobs: &[ObjectId],
+        decisive: &dyn Fn(usize) -> bool,
+    ) -> Result<Best> {
+        let by_id: HashMap<_, _> = blobs
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(index, id)| (*id, index))
+            .collect();
+        let (mut best, mut matcher, mut spent, mut passed_over) =
+            (Best::new(), Matcher::default(), 0, 0);
         let mut large_sizes = None;
         for (index, file) in new.iter().enumerate() {
             let id = match self.content(file)? {
@@ -93,13 +132,22 @@ impl Search<'_> {
                     }
                     Some(blob_id(&self.checkout.repo, &content)?)
                 }
-                None => self.id_of_large(file, large_sizes.get_or_insert_with(|| self.sizes(blobs)))?,
+                None => {
+                    self.id_of_large(file, large_sizes.get_or_insert_with(|| self.sizes(blobs)))?
+                }
             };
-            best.extend(id.and_then(|id| by_id.get(&id)).map(|blob| (index, (100, *blob))));
+            best.extend(
+                id.and_then(|id| by_id.get(&id))
+                    .map(|blob| (index, (100, *blob))),
+            );
         }
         let (matches, absent) = matcher.search(&self.checkout.repo, blobs)?;
         for found in matches {
-            let percent = if decisive(found.blob) { 100 } else { found.percent };
+            let percent = if decisive(found.blob) {
+                100
+            } else {
+                found.percent
+            };
             let known = best.entry(found.file).or_insert((0, 0));
             if percent > known.0 {
                 *known = (percent, found.blob);
@@ -107,9 +155,10 @@ impl Search<'_> {
         }
         for (number, which) in [(passed_over, "new file"), (absent, "absent old file")] {
             if number > 0 {
-                self.ghosts
-                    .unchecked
-                    .push(format!("{} could be compared only for being identical", words::count(number, which)));
+                self.ghosts.unchecked.push(format!(
+                    "{} could be compared only for being identical",
+                    words::count(number, which)
+                ));
             }
         }
         Ok(best)
@@ -119,19 +168,31 @@ impl Search<'_> {
     fn content<'a>(&self, file: &NewFile<'a>) -> Result<Option<Cow<'a, [u8]>>> {
         Ok(match file.source {
             Source::Bytes(bytes) => Some(bytes.into()),
-            Source::Blob(id) if self.objects.size(id).is_some_and(|size| size <= likeness::LARGEST) => {
+            Source::Blob(id)
+                if self
+                    .objects
+                    .size(id)
+                    .is_some_and(|size| size <= likeness::LARGEST) =>
+            {
                 Some(self.objects.blob(id)?.into())
             }
             Source::Blob(_) => None,
             Source::Disk => {
                 let path = self.checkout.root.join(file.path);
-                input::read(&path, likeness::LARGEST).ok().filter(|_| !path.is_symlink()).map(Cow::from)
+                input::read(&path, likeness::LARGEST)
+                    .ok()
+                    .filter(|_| !path.is_symlink())
+                    .map(Cow::from)
             }
         })
     }
 
     fn sizes(&self, blobs: &[ObjectId]) -> HashSet<u64> {
-        blobs.iter().filter_map(|id| self.objects.size(*id)).filter(|size| *size > likeness::LARGEST).collect()
+        blobs
+            .iter()
+            .filter_map(|id| self.objects.size(*id))
+            .filter(|size| *size > likeness::LARGEST)
+            .collect()
     }
 
     /// A huge file is hashed only if some blob has its size.
@@ -139,7 +200,9 @@ impl Search<'_> {
         let path = self.checkout.root.join(file.path);
         match file.source {
             Source::Blob(id) => Ok(Some(id)),
-            _ if files::stat(&path)?.is_some_and(|meta| meta.is_file() && sizes.contains(&meta.len())) => {
+            _ if files::stat(&path)?
+                .is_some_and(|meta| meta.is_file() && sizes.contains(&meta.len())) =>
+            {
                 file_id(&self.checkout.repo, &path).map(Some)
             }
             _ => Ok(None),

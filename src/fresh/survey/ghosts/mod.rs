@@ -86,7 +86,8 @@ pub fn before(
     let uncommitted = new_files(status);
     let committed = base.map_or(&[][..], |base| &base.ours);
     let is_new = |file: &Difference| file.old.is_none();
-    let has_news = inputs.ticket.is_some() || !uncommitted.is_empty() || committed.iter().any(is_new);
+    let has_news =
+        inputs.ticket.is_some() || !uncommitted.is_empty() || committed.iter().any(is_new);
     // Ignored files yield only warnings, which are not worth a first walk of their own.
     let for_ignored = !status.ignored.is_empty() && (strict || cache::exists(&checkout.repo));
     if inputs.planned.is_empty() && !has_news && !for_ignored {
@@ -115,20 +116,54 @@ pub fn before(
             Content::Id(id) => Source::Blob(*id),
             Content::Unknown => return None,
         };
-        Some(NewFile { path, origin: Origin::Planned, source })
+        Some(NewFile {
+            path,
+            origin: Origin::Planned,
+            source,
+        })
     });
-    if inputs.new_files.iter().any(|(_, content)| *content == Content::Unknown) {
-        search.ghosts.unchecked.push("the patch leaves out a new binary file; make it with `git diff --binary`".into());
+    if inputs
+        .new_files
+        .iter()
+        .any(|(_, content)| *content == Content::Unknown)
+    {
+        search.ghosts.unchecked.push(
+            "the patch leaves out a new binary file; make it with `git diff --binary`".into(),
+        );
     }
-    let loose_ignored = status.ignored.iter().filter(|path| checkout.root.join(path).is_file()).take(1000);
-    let mut new: Vec<_> = in_patch.chain(on_disk(uncommitted, Origin::Uncommitted)).collect();
-    new.extend(on_disk(loose_ignored.map(PathBuf::as_path), Origin::Ignored));
+    let loose_ignored = status
+        .ignored
+        .iter()
+        .filter(|path| checkout.root.join(path).is_file())
+        .take(1000);
+    let mut new: Vec<_> = in_patch
+        .chain(on_disk(uncommitted, Origin::Uncommitted))
+        .collect();
+    new.extend(on_disk(
+        loose_ignored.map(PathBuf::as_path),
+        Origin::Ignored,
+    ));
     search.ignored(&status.ignored)?;
-    let missing =
-        status.changes.iter().filter(|change| change.code.contains(&b'D')).map(|change| change.path.as_path());
-    search.new_files(&new, tree, &inputs.removed.iter().map(PathBuf::as_path).chain(missing).collect())?;
+    let missing = status
+        .changes
+        .iter()
+        .filter(|change| change.code.contains(&b'D'))
+        .map(|change| change.path.as_path());
+    search.new_files(
+        &new,
+        tree,
+        &inputs
+            .removed
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(missing)
+            .collect(),
+    )?;
 
-    if let Some(fork) = base.and_then(|base| base.fork).filter(|_| committed.iter().any(is_new)) {
+    if let Some(fork) = base
+        .and_then(|base| base.fork)
+        .filter(|_| committed.iter().any(is_new))
+    {
         search.committed(committed, fork)?;
     }
     if !has_news {
@@ -138,11 +173,21 @@ pub fn before(
 }
 
 /// For `run`: among the files that appeared since `head`, when the new files were `old`.
-pub fn after(checkout: &Checkout, head: ObjectId, old: &HashSet<PathBuf>, inputs: &Inputs) -> Result<Ghosts> {
+pub fn after(
+    checkout: &Checkout,
+    head: ObjectId,
+    old: &HashSet<PathBuf>,
+    inputs: &Inputs,
+) -> Result<Ghosts> {
     let status = Status::read(&checkout.repo)?;
     let committed = Objects::open(&checkout.repo)?.diff_commits(head, checkout.head()?.1)?;
     let mut added = new_files(&status);
-    added.extend(committed.iter().filter(|file| file.old.is_none()).map(|file| file.path.as_path()));
+    added.extend(
+        committed
+            .iter()
+            .filter(|file| file.old.is_none())
+            .map(|file| file.path.as_path()),
+    );
     added.retain(|path| !old.contains(*path) && files::exists(&checkout.root.join(path)));
     if added.is_empty() {
         return Ok(Ghosts::default());
@@ -151,19 +196,44 @@ pub fn after(checkout: &Checkout, head: ObjectId, old: &HashSet<PathBuf>, inputs
         Ok(search) => search,
         Err(blind) => return Ok(blind),
     };
-    let gone = status.changes.iter().filter(|change| change.code.contains(&b'D')).map(|change| change.path.as_path());
-    let gone = gone.chain(committed.iter().filter(|file| file.new.is_none()).map(|file| file.path.as_path()));
-    search.new_files(&on_disk(added, Origin::Uncommitted).collect::<Vec<_>>(), search.tree, &gone.collect())?;
+    let gone = status
+        .changes
+        .iter()
+        .filter(|change| change.code.contains(&b'D'))
+        .map(|change| change.path.as_path());
+    let gone = gone.chain(
+        committed
+            .iter()
+            .filter(|file| file.new.is_none())
+            .map(|file| file.path.as_path()),
+    );
+    search.new_files(
+        &on_disk(added, Origin::Uncommitted).collect::<Vec<_>>(),
+        search.tree,
+        &gone.collect(),
+    )?;
     Ok(search.finish(inputs))
 }
 
 pub fn new_files(status: &Status) -> Vec<&Path> {
-    let new = status.changes.iter().filter(|change| change.is_new()).map(|change| change.path.as_path());
-    new.filter(|path| *path != Path::new(catalog::PATH)).collect()
+    let new = status
+        .changes
+        .iter()
+        .filter(|change| change.is_new())
+        .map(|change| change.path.as_path());
+    new.filter(|path| *path != Path::new(catalog::PATH))
+        .collect()
 }
 
-fn on_disk<'a>(paths: impl IntoIterator<Item = &'a Path>, origin: Origin) -> impl Iterator<Item = NewFile<'a>> {
-    paths.into_iter().map(move |path| NewFile { path, origin, source: Source::Disk })
+fn on_disk<'a>(
+    paths: impl IntoIterator<Item = &'a Path>,
+    origin: Origin,
+) -> impl Iterator<Item = NewFile<'a>> {
+    paths.into_iter().map(move |path| NewFile {
+        path,
+        origin,
+        source: Source::Disk,
+    })
 }
 
 impl<'a> Search<'a> {
@@ -173,16 +243,27 @@ impl<'a> Search<'a> {
         let mut ghosts = Ghosts::default();
         let table = match Table::load(repo, head, checkout.may_write) {
             Err(_) if repo.format.partial => {
-                ghosts.unchecked.push("this partial clone lacks the trees that would show what was deleted".into());
+                ghosts.unchecked.push(
+                    "this partial clone lacks the trees that would show what was deleted".into(),
+                );
                 return Ok(Err(ghosts));
             }
             other => other?,
         };
         if repo.is_shallow() {
-            ghosts.unchecked.push("history is cut off in this shallow clone, so older deletions cannot be seen".into());
+            ghosts.unchecked.push(
+                "history is cut off in this shallow clone, so older deletions cannot be seen"
+                    .into(),
+            );
         }
         let objects = Objects::open(repo)?;
-        Ok(Ok(Self { checkout, tree: objects.tree_of(head)?, objects, table, ghosts }))
+        Ok(Ok(Self {
+            checkout,
+            tree: objects.tree_of(head)?,
+            objects,
+            table,
+            ghosts,
+        }))
     }
 
     fn note(&mut self, path: &Path, origin: Origin, tie: Tie, deleted: &Path, deletion: Deletion) {
@@ -200,17 +281,33 @@ impl<'a> Search<'a> {
 
     /// The files that commits since `fork` added, against the deletions before it.
     fn committed(&mut self, changes: &[Difference], fork: ObjectId) -> Result<()> {
-        let added = changes.iter().filter(|file| file.old.is_none()).filter_map(|file| {
-            Some(NewFile {
-                path: &file.path,
-                origin: Origin::Committed,
-                source: Source::Blob(file.new.filter(|new| new.is_file())?.id),
-            })
-        });
-        let own: HashSet<_> = self.objects.commits_beyond(self.checkout.head()?.1, fork)?.into_iter().collect();
-        self.table.0.retain(|deletion| !own.contains(&deletion.commit));
-        let removed = changes.iter().filter(|file| file.new.is_none()).map(|file| file.path.as_path());
-        self.new_files(&added.collect::<Vec<_>>(), self.objects.tree_of(fork)?, &removed.collect())
+        let added = changes
+            .iter()
+            .filter(|file| file.old.is_none())
+            .filter_map(|file| {
+                Some(NewFile {
+                    path: &file.path,
+                    origin: Origin::Committed,
+                    source: Source::Blob(file.new.filter(|new| new.is_file())?.id),
+                })
+            });
+        let own: HashSet<_> = self
+            .objects
+            .commits_beyond(self.checkout.head()?.1, fork)?
+            .into_iter()
+            .collect();
+        self.table
+            .0
+            .retain(|deletion| !own.contains(&deletion.commit));
+        let removed = changes
+            .iter()
+            .filter(|file| file.new.is_none())
+            .map(|file| file.path.as_path());
+        self.new_files(
+            &added.collect::<Vec<_>>(),
+            self.objects.tree_of(fork)?,
+            &removed.collect(),
+        )
     }
 
     /// Keeps the strongest finding for each path, and adds what the report needs.
@@ -224,7 +321,9 @@ impl<'a> Search<'a> {
         let mut best = HashMap::new();
         for (index, ghost) in found.iter().enumerate() {
             let rank = (ghost.origin >= Origin::Committed, strength(ghost), index);
-            best.entry(ghost.path.clone()).and_modify(|old: &mut (_, _, _)| *old = rank.min(*old)).or_insert(rank);
+            best.entry(ghost.path.clone())
+                .and_modify(|old: &mut (_, _, _)| *old = rank.min(*old))
+                .or_insert(rank);
         }
         let mut index = 0..;
         found.retain(|ghost| Some(best[&ghost.path].2) == index.next());
@@ -234,20 +333,37 @@ impl<'a> Search<'a> {
             let commit = ghost.deletion.commit;
             // One process for each commit; a report of more is not read that closely.
             if renames.len() < 100 {
-                renames.entry(commit).or_insert_with(|| deleted::renames(&self.checkout.repo, commit));
+                renames
+                    .entry(commit)
+                    .or_insert_with(|| deleted::renames(&self.checkout.repo, commit));
             }
-            ghost.renamed_to = renames.get(&commit).and_then(|renames| renames.get(&ghost.deleted)).cloned();
-            let covers =
-                |allowed: &&Override| allowed.paths.iter().any(|path| path.0 == ghost.path || path.0 == ghost.deleted);
+            ghost.renamed_to = renames
+                .get(&commit)
+                .and_then(|renames| renames.get(&ghost.deleted))
+                .cloned();
+            let covers = |allowed: &&Override| {
+                allowed
+                    .paths
+                    .iter()
+                    .any(|path| path.0 == ghost.path || path.0 == ghost.deleted)
+            };
             ghost.allowed = inputs.overrides.iter().rfind(covers).cloned();
         }
-        let (root, file) =
-            (paths::short(&self.checkout.root), inputs.ticket.as_ref().map(|ticket| ticket.file.as_path()));
+        let (root, file) = (
+            paths::short(&self.checkout.root),
+            inputs.ticket.as_ref().map(|ticket| ticket.file.as_path()),
+        );
         let (git, file) = match root == Path::new(".") {
             true => ("git".into(), file.map(quote)),
-            false => (format!("git -C {}", quote(root)), file.and_then(|file| paths::absolute(file).ok()).map(quote)),
+            false => (
+                format!("git -C {}", quote(root)),
+                file.and_then(|file| paths::absolute(file).ok()).map(quote),
+            ),
         };
-        self.ghosts.allow = format!("{git} fresh allow --ticket {} --reason TEXT", file.as_deref().unwrap_or("FILE"));
+        self.ghosts.allow = format!(
+            "{git} fresh allow --ticket {} --reason TEXT",
+            file.as_deref().unwrap_or("FILE")
+        );
         self.ghosts.unchecked.sort();
         self.ghosts.unchecked.dedup();
         self.ghosts
