@@ -68,27 +68,31 @@ fn only_a_deep_walk_sees_a_hole_in_a_lenders_old_history() {
 
 #[test]
 fn a_lender_in_a_temp_folder_is_a_risk_to_a_borrower_outside() {
-    let (temp, outside) = (
-        Lab::with_borrower(""),
-        Lab::under(env!("CARGO_TARGET_TMPDIR").as_ref()),
+    let lab = Lab::with_borrower("");
+    let script = format!(
+        "git clone -q --shared $LAB/lender outside; {FIX} outside; rm -rf $LAB/lender
+        [ ! -e outside/.git/objects/info/alternates ]; git -C outside fsck --no-dangling"
     );
-    if ["/tmp", "/var/tmp"]
-        .iter()
-        .any(|dir| outside.root.starts_with(dir))
-    {
-        return crate::lab::skip("the build folder is itself in a temp folder");
-    }
-    outside.sh(
-        ".",
-        &format!("git clone -q --shared {} clone", temp.abs("lender")),
-    );
-    outside
-        .run(".", &format!("{FIX} clone"))
-        .exits(0)
-        .says("at-risk clone")
-        .says("temp folder");
-    drop(temp);
-    outside.stands_alone("clone");
+    let build = std::fs::canonicalize(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let temp_folders = [
+        "/tmp",
+        "/var/tmp",
+        "/dev/shm",
+        "/private/tmp",
+        "/private/var",
+    ];
+    let run = if temp_folders.iter().any(|dir| build.starts_with(dir)) {
+        // Every folder that we may write is temporary, so one of them gets another name.
+        let script = format!("mkdir ~/away; mount --bind ~/away /mnt; cd /mnt; {script}");
+        let Some(run) = lab.with_own_mounts(".", &script) else {
+            return;
+        };
+        run
+    } else {
+        let away = tempfile::tempdir_in(build).unwrap();
+        lab.run(away.path().to_str().unwrap(), &script)
+    };
+    run.exits(0).says("at-risk outside").says("temp folder");
 }
 
 #[test]

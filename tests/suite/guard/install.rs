@@ -7,7 +7,7 @@ const CLAUDE: &str = "../home/.claude/settings.json";
 
 #[test]
 fn the_installed_command_denies_for_each_agent() {
-    let lab = Lab::with_repo("");
+    let lab = Lab::with_repo("mkdir ~/.claude ~/.codex ~/.gemini");
     lab.run(".", "git wt-guard install")
         .exits(0)
         .says("tested the hook")

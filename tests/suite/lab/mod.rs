@@ -1,7 +1,9 @@
 //! The fixture builder: a temporary folder with its own HOME and git config, in which real commands run.
 //!
 //! The `git` on the PATH is the one under test. `UPKEEP_TEST_FORMAT` may list `sha256`, `reftable` and `relative`.
+//! Nothing else that the test run inherits reaches a lab.
 
+mod inherited;
 mod outcome;
 #[cfg(target_os = "linux")]
 mod steps;
@@ -29,6 +31,10 @@ pub struct Lab {
     /// Where the repositories go.
     pub root: PathBuf,
     pub home: PathBuf,
+    /// Where the binaries under test are.
+    pub bin: PathBuf,
+    /// As in `UPKEEP_TEST_FORMAT`.
+    formats: String,
 }
 
 /// Ends its process when dropped.
@@ -41,8 +47,12 @@ impl Drop for Running {
     }
 }
 
+fn chosen_formats() -> String {
+    std::env::var("UPKEEP_TEST_FORMAT").unwrap_or_default()
+}
+
 pub fn has_format(name: &str) -> bool {
-    std::env::var("UPKEEP_TEST_FORMAT").is_ok_and(|formats| formats.contains(name))
+    chosen_formats().contains(name)
 }
 
 pub fn bin_dir() -> &'static Path {
@@ -72,24 +82,35 @@ pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
 
 impl Lab {
     pub fn new() -> Self {
-        Self::under(&std::env::temp_dir())
+        Self::with_formats(chosen_formats())
     }
 
-    pub fn under(parent: &Path) -> Self {
-        let temp = tempfile::tempdir_in(parent).unwrap();
+    /// A lab with SHA-1 ids, refs in files and absolute links, whatever formats the run has chosen.
+    #[allow(dead_code, reason = "only the tests of released behaviour use it")]
+    pub fn with_default_formats() -> Self {
+        Self::with_formats(String::new())
+    }
+
+    fn with_formats(formats: String) -> Self {
+        inherited::reset_own_process();
+        // The caller's TMPDIR may lie in a repository, be closed to other users, or have a name that needs quotes.
+        let temp = tempfile::tempdir_in("/tmp").unwrap();
         let top = temp.path().canonicalize().unwrap();
         let lab = Self {
             _temp: temp,
             root: top.join("lab"),
             home: top.join("home"),
+            bin: bin_dir().to_owned(),
+            formats,
         };
-        [&lab.root, &lab.home]
-            .iter()
-            .for_each(|dir| std::fs::create_dir(dir).unwrap());
+        for dir in ["lab", "home", "tmp", "tools"] {
+            std::fs::create_dir(top.join(dir)).unwrap();
+        }
+        inherited::link_tools(&top.join("tools"));
         let config = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n\
                       [maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n[advice]\ndetachedHead = false\n\
                       [uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n";
-        let relative = if has_format("relative") {
+        let relative = if lab.formats.contains("relative") {
             "[worktree]\nuseRelativePaths = true\n"
         } else {
             ""
@@ -144,31 +165,38 @@ impl Lab {
     }
 
     pub fn environment(&self) -> Vec<(&'static str, String)> {
+        let top = self.root.parent().unwrap().display();
+        let path = format!(
+            "{}:{top}/tools:{}",
+            self.bin.display(),
+            inherited::SYSTEM_PATH
+        );
         let mut variables = vec![
-            (
-                "PATH",
-                format!("{}:{}", bin_dir().display(), std::env::var("PATH").unwrap()),
-            ),
+            ("PATH", path),
+            ("TMPDIR", format!("{top}/tmp")),
+            ("TZ", "UTC".into()),
             ("HOME", self.home.display().to_string()),
             ("LAB", self.root.display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("GIT_ATTR_NOSYSTEM", "1".into()),
             ("GIT_EDITOR", "true".into()),
             ("GIT_AUTHOR_DATE", "2024-05-06T12:00:00Z".into()),
             ("GIT_COMMITTER_DATE", "2024-05-06T12:00:00Z".into()),
         ];
-        variables.extend(has_format("sha256").then(|| ("GIT_DEFAULT_HASH", "sha256".into())));
-        variables
-            .extend(has_format("reftable").then(|| ("GIT_DEFAULT_REF_FORMAT", "reftable".into())));
+        if self.formats.contains("sha256") {
+            variables.push(("GIT_DEFAULT_HASH", "sha256".into()));
+        }
+        if self.formats.contains("reftable") {
+            variables.push(("GIT_DEFAULT_REF_FORMAT", "reftable".into()));
+        }
         variables
     }
 
     /// A program in `dir` with the lab's environment and nothing else, and with no terminal to ask at.
     pub fn command(&self, dir: &str, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(self.path(dir))
-            .env_clear()
-            .envs(self.environment());
+        inherited::start_afresh(&mut command);
+        command.current_dir(self.path(dir)).envs(self.environment());
         command
             .stdin(Stdio::null())
             .stdout(Stdio::null())
@@ -205,10 +233,11 @@ impl Lab {
 
     /// Starts a script that ends in `exec`, and waits until it has come that far.
     pub fn start(&self, dir: &str, script: &str) -> Running {
-        let child = Running(self.script(dir, script).spawn().unwrap());
+        let mut child = Running(self.script(dir, script).spawn().unwrap());
         let command = || {
-            Command::new("ps")
+            self.command("..", "ps")
                 .args(["-o", "args=", "-p", &child.0.id().to_string()])
+                .stdout(Stdio::piped())
                 .output()
                 .unwrap()
                 .stdout
@@ -216,6 +245,7 @@ impl Lab {
         wait_until("the script has come to its exec", || {
             !command().starts_with(b"bash -ec")
         });
+        assert_eq!(child.0.try_wait().unwrap(), None, "it has ended: {script}");
         child
     }
 
@@ -276,7 +306,10 @@ impl Lab {
         // The build folder may be closed to others.
         let bin = bin_dir().display();
         self.sh(".", &format!("mkdir ~/bin; cp -l '{bin}'/git-*[!d] '{bin}/git-wt-guard' ~/bin || cp '{bin}'/git-*[!d] '{bin}/git-wt-guard' ~/bin"));
-        self.sh(".", "chmod 755 ..; chown -R 65534:65534 .; chown 65534 ~");
+        self.sh(
+            ".",
+            "chmod 755 ..; chown -R 65534:65534 .; chown 65534 ~ $TMPDIR",
+        );
         Some("PATH=~/bin:$PATH setpriv --reuid=65534 --regid=65534 --clear-groups")
     }
 }

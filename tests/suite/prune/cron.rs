@@ -7,7 +7,7 @@ fn all_repositories_under_a_bare_environment_and_quiet_when_idle() {
         "git worktree add -q ../a; git clone -q . nested/clone; git -C nested/clone worktree add -q $LAB/b",
     );
     lab.sh(".", "git clone -q --bare repo bare.git; git -C bare.git worktree add -q ../c; git clone -q repo ~/outside; git -C ~/outside worktree add -q ~/d; ln -s ~ link");
-    let cron = "env -i PATH=\"$PATH\" git wt-prune -q --idle 0 --all $LAB";
+    let cron = "env -i PATH=\"$PATH\" GIT_CONFIG_NOSYSTEM=1 git wt-prune -q --idle 0 --all $LAB";
     let run = lab.run(".", cron);
     assert_eq!(
         (
