@@ -12,5 +12,6 @@ mod common;
 mod fresh;
 mod guard;
 mod prune;
+mod stored;
 mod transcript;
 mod varying;
