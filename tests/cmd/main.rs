@@ -26,7 +26,7 @@ git clone -q upstream slots/120/work; git clone -q --shared slots/120/work slots
 #[test]
 fn transcripts_match_real_output() {
     if lab::has_format("sha256") {
-        return lab::skip("the transcripts show SHA-1 ids");
+        return lab::does_not_apply("the transcripts show SHA-1 ids");
     }
     let project = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = ["tests/cmd", "docs"]

@@ -5,6 +5,8 @@ mod common;
 mod formats;
 mod fresh;
 mod guard;
+#[cfg(target_os = "linux")]
+mod harness;
 mod lab;
 mod manual;
 mod prune;

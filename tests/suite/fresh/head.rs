@@ -162,6 +162,7 @@ fn a_remote_that_hangs_is_ended_with_all_that_it_started() {
     lab.run("repo", "git fresh --timeout 2s")
         .exits(15)
         .says("time limit");
+    assert!(lab.exists("../home/pid"), "the transport never started");
     let is_gone = || lab.run(".", "ps -o stat= -p $(cat ~/pid) | grep -v Z").code != 0;
     crate::lab::wait_until("the transport has ended", is_gone);
 }

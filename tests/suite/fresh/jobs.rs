@@ -48,18 +48,29 @@ fn run_finds_what_the_command_brought_back() {
     .exits(0);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn twenty_jobs_at_once_never_overlap() {
-    let lab = Lab::with_repo("");
-    let job = "git fresh run -q --wait 5m -- sh -c 'mkdir ../inside && sleep 0.02 && rmdir ../inside && echo done'";
-    let run = lab.run(
-        "repo",
-        &format!("for i in $(seq 20); do {job} & done; wait"),
-    );
-    assert_eq!(
-        (run.stdout.as_str(), run.stderr.as_str()),
-        ("done\n".repeat(20).as_str(), "")
-    );
+    let lab = Lab::with_repo("mkfifo ../gate");
+    let mut jobs = vec![job(
+        &lab,
+        "mkdir ../inside; touch ../started; read line < ../gate; rmdir ../inside",
+    )];
+    let script = "mkdir ../inside && sleep 0.02 && rmdir ../inside && echo done >> ../log";
+    for _ in 0..20 {
+        let mut command = lab.command("repo", "git-fresh");
+        command.args(["run", "--wait", "5m", "--", "sh", "-c", script]);
+        let mut job = Running(command.spawn().unwrap());
+        assert!(job.is_held_up(), "a job did not wait");
+        jobs.push(job);
+    }
+    // All twenty want the lock at the moment when the first job leaves.
+    assert!(!lab.exists("log"));
+    lab.write("gate", "open\n");
+    for mut job in jobs {
+        assert_eq!(job.0.wait().unwrap().code(), Some(0));
+    }
+    assert_eq!(lab.read("log"), "done\n".repeat(20));
 }
 
 #[test]

@@ -265,13 +265,13 @@ fn a_reset_killed_at_any_step_loses_nothing() {
         lab.run("repo", "git fresh undo");
         assert_eq!(lab.state("repo"), before, "killed at step {step}");
     };
-    assert!(
-        lab.at_every_step(
-            "repo",
-            &["git-fresh", "reset", "-y", "--offline"],
-            || false,
-            check
-        ) > 20
+    let old = lab.head("repo");
+    let is_halfway = || !lab.exists("repo/new/file") && lab.head("repo") == old;
+    lab.kill_at_every_step(
+        "repo",
+        &["git-fresh", "reset", "-y", "--offline"],
+        is_halfway,
+        check,
     );
 }
 

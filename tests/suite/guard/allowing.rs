@@ -77,28 +77,36 @@ fn allowing_starts_no_process() {
     }
 }
 
+/// The second agent's hook runs at each step of the first one's, and the conversation must remember both worktrees.
+#[cfg(target_os = "linux")]
 #[test]
-fn many_agents_at_once_all_pass() {
-    let lab = Lab::with_repo("for n in $(seq 8); do git worktree add -q ../w$n; done");
-    for n in 1..=8 {
-        lab.write(
-            &format!("payload{n}"),
-            lab.payload(
-                "PreToolUse",
-                &format!("w{n}"),
-                "Edit",
-                json!({"file_path": "README"}),
-            )
-            .to_string(),
-        );
-    }
-    lab.run(".", "for n in $(seq 8) $(seq 8); do (git wt-guard hook < payload$n || echo denied) & done; wait")
-        .is_silent();
-    lab.sh(
-        "repo",
-        "for n in $(seq 8); do git worktree remove ../w$n; done",
+fn two_agents_at_once_both_pass() {
+    // The memory goes into the lab, which is put back for each step.
+    let lab = Lab::with_repo(
+        "git worktree add -q ../first; git worktree add -q ../second; mkdir ../state; ln -s $LAB/state ~/.local",
     );
-    for n in 1..=8 {
-        lab.write_tool(".", &format!("w{n}/file")).exits(2);
-    }
+    let payload = lab.payload(
+        "PreToolUse",
+        "first",
+        "Edit",
+        json!({"file_path": "README"}),
+    );
+    lab.write("payload", payload.to_string());
+    let second = || {
+        let had_begun = lab.exists("state/state");
+        lab.write_tool("second", "second/README").is_silent();
+        Some(had_begun)
+    };
+    let words = ["sh", "-c", "exec git-wt-guard hook < payload"];
+    lab.race_at_every_step(".", &words, second, |_, had_begun, first| {
+        first.is_silent();
+        lab.sh(
+            "repo",
+            "git worktree remove ../first; git worktree remove ../second",
+        );
+        for file in ["first/file", "second/file"] {
+            lab.write_tool(".", file).exits(2);
+        }
+        had_begun
+    });
 }

@@ -76,9 +76,27 @@ fn check_sees_what_the_hook_has_no_time_for() {
     );
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn of_two_adds_for_one_path_exactly_one_wins() {
+fn of_two_adds_for_one_path_exactly_one_wins_at_any_step() {
     let lab = Lab::with_repo("");
-    let race = "for n in $(seq 10); do git wt-guard add ../w$n -b b$n & git wt-guard add ../w$n -b b$n & wait; cat ../w$n/README >&2; done";
-    assert_eq!(lab.sh("repo", race).lines().count(), 10);
+    let words = ["git-wt-guard", "add", "../wt", "-b", "topic"];
+    let start_second = || {
+        let mut command = lab.command("repo", words[0]);
+        let mut second = crate::lab::Running(command.args(&words[1..]).spawn().unwrap());
+        let had_to_wait = second.is_held_up();
+        Some((second, had_to_wait))
+    };
+    lab.race_at_every_step(
+        "repo",
+        &words,
+        start_second,
+        |step, (mut second, had_to_wait), first| {
+            let mut codes = [first.code, second.0.wait().unwrap().code().unwrap()];
+            codes.sort();
+            assert_eq!(codes, [0, 1], "at step {step}\n{first}");
+            lab.sh("wt", "git wt-guard --linked --branch topic; cat README");
+            had_to_wait
+        },
+    );
 }

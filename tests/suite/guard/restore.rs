@@ -263,12 +263,11 @@ fn a_restore_killed_at_any_step_is_finished_by_the_next() {
         lab.sh("repo", "git wt-guard restore ../wt");
         assert_eq!(lab.state("wt"), before, "killed at step {step}");
     };
-    assert!(
-        lab.at_every_step(
-            "repo",
-            &["git-wt-guard", "restore", "../wt"],
-            || false,
-            check
-        ) > 10
+    let is_halfway = || lab.exists("wt/README") && !lab.exists("wt/new");
+    lab.kill_at_every_step(
+        "repo",
+        &["git-wt-guard", "restore", "../wt"],
+        is_halfway,
+        check,
     );
 }

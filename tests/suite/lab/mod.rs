@@ -8,6 +8,8 @@ mod outcome;
 #[cfg(target_os = "linux")]
 mod steps;
 mod terminal;
+#[cfg(target_os = "linux")]
+mod tracer;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
@@ -51,6 +53,7 @@ fn chosen_formats() -> String {
     std::env::var("UPKEEP_TEST_FORMAT").unwrap_or_default()
 }
 
+#[allow(dead_code, reason = "only the transcripts use it")]
 pub fn has_format(name: &str) -> bool {
     chosen_formats().contains(name)
 }
@@ -59,8 +62,15 @@ pub fn bin_dir() -> &'static Path {
     Path::new(env!("CARGO_BIN_EXE_git-fresh")).parent().unwrap()
 }
 
-/// Says, past the test harness's capture, why a test does nothing here.
+/// Ends a test that lacks something on this host. That is a failure if `UPKEEP_TEST_NO_SKIP` is set, as it is in CI.
 pub fn skip(why: &str) {
+    let is_forbidden = std::env::var_os("UPKEEP_TEST_NO_SKIP").is_some();
+    assert!(!is_forbidden, "no test may be skipped here, but {why}");
+    does_not_apply(why);
+}
+
+/// Says, past the test harness's capture, why a test does nothing. Only a choice of formats is a reason to call it.
+pub fn does_not_apply(why: &str) {
     use std::io::Write;
     let _ = writeln!(
         std::io::stderr(),

@@ -50,20 +50,6 @@ fn an_inherited_git_dir_touches_no_other_repository() {
 }
 
 #[test]
-fn two_runs_at_once_do_not_collide() {
-    let lab = Lab::with_repo("for n in $(seq 20); do git worktree add -q ../w$n; done");
-    let run = lab.run("repo", &format!("{PRUNE} -q & {PRUNE} -q; wait $!"));
-    assert_eq!(
-        (
-            run.exits(0).stdout.matches("Removed worktree").count(),
-            run.stderr.as_str()
-        ),
-        (20, "")
-    );
-    assert_eq!(lab.sh("repo", "ls ..; git branch"), "repo\n* main");
-}
-
-#[test]
 fn a_base_is_needed_only_where_there_is_something_to_prune() {
     let lab = Lab::with_merged_worktree("git branch staging; git init -q ../plain; mkdir ../empty");
     lab.run(".", &format!("{PRUNE} --all --base staging"))

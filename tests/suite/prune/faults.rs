@@ -1,10 +1,21 @@
-use std::cell::RefCell;
-
 use super::PRUNE;
 use crate::lab::Lab;
 
 const REMOVE: [&str; 4] = ["git-wt-prune", "--idle", "0", "--dirty"];
 const WORK: &str = "put .env secret; put work edited";
+
+/// Whether the run has made its plan, and has started on the removal.
+fn has_begun(lab: &Lab) -> bool {
+    ["journal", "rescues"].iter().any(|folder| {
+        std::fs::read_dir(lab.path(&format!("repo/.git/upkeep/{folder}")))
+            .is_ok_and(|mut entries| entries.next().is_some())
+    })
+}
+
+/// Whether there is a folder that is neither in its place nor deleted.
+fn is_in_transit(lab: &Lab) -> bool {
+    lab.sh(".", "ls -A").contains(".upkeep-transit")
+}
 
 fn assert_no_debris(lab: &Lab, step: usize) {
     let debris = lab.sh(
@@ -23,7 +34,7 @@ fn killed_at_any_step_the_worktree_is_whole_or_undo_makes_it_so() {
         assert_eq!(lab.state("wt"), before, "killed at step {step}");
         assert_no_debris(&lab, step);
     };
-    assert!(lab.at_every_step("repo", &REMOVE, || false, check) > 30);
+    lab.kill_at_every_step("repo", &REMOVE, || is_in_transit(&lab), check);
 }
 
 #[test]
@@ -41,7 +52,7 @@ fn killed_at_any_step_the_next_run_finishes_the_job() {
         );
         assert_no_debris(&lab, step);
     };
-    assert!(lab.at_every_step("repo", &REMOVE, || false, check) > 30);
+    lab.kill_at_every_step("repo", &REMOVE, || is_in_transit(&lab), check);
 }
 
 #[test]
@@ -54,50 +65,77 @@ fn an_undo_killed_at_any_step_can_be_run_again() {
         assert_eq!(lab.state("wt"), before, "killed at step {step}");
         assert_no_debris(&lab, step);
     };
-    assert!(lab.at_every_step("repo", &["git-wt-prune", "undo"], || false, check) > 20);
+    lab.kill_at_every_step(
+        "repo",
+        &["git-wt-prune", "undo"],
+        || is_in_transit(&lab),
+        check,
+    );
+}
+
+/// Runs `script` in the worktree at each step at which that is still in its place. `proof` then finds its work there.
+fn work_arrives(script: &str, proof: &str, is_only_a_cache: bool) {
+    let lab = Lab::with_merged_worktree("");
+    let arrive = || {
+        lab.exists("wt/.git").then(|| {
+            lab.sh("wt", script);
+            has_begun(&lab)
+        })
+    };
+    lab.race_at_every_step("repo", &REMOVE[..3], arrive, |step, had_begun, run| {
+        // A cache that was written before the plan is only a cache.
+        if had_begun || !is_only_a_cache {
+            let found = lab.run(".", &format!("cd wt; {proof}"));
+            assert_eq!(found.code, 0, "arrived at step {step}\n{run}");
+        }
+        had_begun
+    });
 }
 
 #[test]
-fn work_that_arrives_at_any_step_stops_the_removal() {
-    for (script, proof) in [
-        ("put work late", "grep -q late work"),
-        ("put node_modules/late", "ls node_modules/late"),
-        ("commit late", "git show HEAD:late"),
-    ] {
-        let lab = Lab::with_merged_worktree("");
-        let arrived = RefCell::new(false);
-        let arrive = || {
-            arrived.replace(lab.exists("wt/.git") && lab.run("wt", script).code == 0);
-            true
-        };
-        // A cache that was written before the plan is only a cache.
-        let check = |step| {
-            assert!(
-                !arrived.take()
-                    || lab.run(".", &format!("cd wt; {proof}")).code == 0
-                    || (script.contains("node_") && step < 12),
-                "{script} at step {step}"
-            )
-        };
-        assert!(lab.at_every_step("repo", &REMOVE[..3], arrive, check) > 20);
-    }
+fn an_edit_that_arrives_at_any_step_stops_the_removal() {
+    work_arrives("put work late", "grep -q late work", false);
+}
+
+#[test]
+fn a_commit_that_arrives_at_any_step_stops_the_removal() {
+    work_arrives("commit late", "git show HEAD:late", false);
+}
+
+#[test]
+fn a_cache_that_arrives_after_the_plan_stops_the_removal() {
+    work_arrives("put node_modules/late", "ls node_modules/late", true);
 }
 
 #[test]
 fn a_process_that_enters_at_any_step_stops_the_removal() {
     let lab = Lab::with_merged_worktree("");
-    let visitor = RefCell::new(None);
     let enter = || {
-        visitor.replace(lab.exists("wt").then(|| lab.sleep_in("wt")));
-        true
+        lab.exists("wt")
+            .then(|| (lab.sleep_in("wt"), has_begun(&lab)))
     };
-    let check = |step| {
-        assert!(
-            visitor.take().is_none() || lab.exists("wt/work"),
-            "entered at step {step}"
-        )
-    };
-    assert!(lab.at_every_step("repo", &REMOVE, enter, check) > 20);
+    lab.race_at_every_step(
+        "repo",
+        &REMOVE,
+        enter,
+        |step, (_visitor, had_begun), run| {
+            assert!(lab.exists("wt/work"), "entered at step {step}\n{run}");
+            had_begun
+        },
+    );
+}
+
+#[test]
+fn two_runs_at_once_do_not_collide() {
+    let lab = Lab::with_repo("for n in $(seq 20); do git worktree add -q ../w$n; done");
+    let words = ["git-wt-prune", "--idle", "0", "-q"];
+    let mut removed = 0;
+    for run in lab.run_twice_at_once("repo", &words, || is_in_transit(&lab)) {
+        assert_eq!(run.exits(0).stderr, "");
+        removed += run.stdout.matches("Removed worktree").count();
+    }
+    assert_eq!(removed, 20);
+    assert_eq!(lab.sh("repo", "ls -A ..; git branch"), "repo\n* main");
 }
 
 #[test]
@@ -111,6 +149,7 @@ fn a_write_under_the_old_name_during_the_removal_is_kept() {
         }
         true
     });
+    assert!(written, "the folder was never away");
     assert_eq!(lab.sh("wt", "git status --porcelain"), "?? ghost");
 }
 
