@@ -1,36 +1,43 @@
 //! Four git subcommands for checkouts that are shared with coding agents, CI jobs and cron.
 //!
-//! The command line is the interface; the library exports only the four entry points.
-//!
-//! Imports point one way, and commands never import each other:
-//!
-//! ```text
-//! bin → cli → fresh, guard, prune, alternates → rescue → ui → git → sys
-//! ```
+//! The command line is the interface, and the library exports only the four entry points. The modules below are
+//! layers, which `docs/architecture.md` describes: each imports only from those that follow it.
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used))]
 
-mod alternates;
 mod cli;
-mod error;
-mod fresh;
-mod git;
-mod guard;
-mod prune;
+
+mod commands;
+
+mod agents;
+
 mod rescue;
-mod sys;
+
+mod history;
+
+mod borrowing;
+
+mod worktree;
+
 mod ui;
+
+mod git;
+
+mod sys;
+
+mod error;
+
+mod text;
 
 pub use cli::{git_alternates_fix, git_fresh, git_wt_guard, git_wt_prune};
 
-/// The same cases on every run, and no files written.
+/// Makes a property test run the same cases every time, and write no files.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config {
         cases,
-        rng_seed,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         ..Default::default()
     }

@@ -2,94 +2,171 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde::Serialize;
 
-use super::{command, completions, man};
-use crate::error::{Context, Error, Result};
-use crate::sys::files;
-use crate::sys::paths::{self, quote, show};
+use super::definition::command;
+use super::{completions, man};
+use crate::commands::context::Context;
+use crate::commands::verb::{Planned, Report, Verb};
+use crate::commands::{alternates, fresh, guard, prune};
+use crate::error::{Cannot, Error, Hint, Result};
+use crate::sys::{paths, write};
+use crate::text::{ReportPath, Tense, quote};
 use crate::ui::Ui;
-use crate::{alternates, fresh, guard, prune};
 
 /// The prefixes below which zsh looks for completions unasked.
 const SYSTEM_PREFIXES: [&str; 3] = ["/usr", "/usr/local", "/opt/homebrew"];
 
-pub fn install(prefix: Option<PathBuf>, ui: &Ui) -> Result<u8> {
-    // man looks in `../share/man` of each folder on the PATH, but bash and fish only in the user's data folder.
-    let (share, shell_share) = match prefix {
-        Some(prefix) => {
-            paths::absolute(&prefix).map(|prefix| (prefix.join("share"), prefix.join("share")))?
-        }
-        None => {
-            let program = std::env::current_exe().cannot("find this program")?;
-            let prefix = paths::parent(paths::parent(&program));
-            let no_home = || {
-                Error::new("HOME is not set").hint("name a prefix: `--install-manual /usr/local`")
-            };
-            let data = || paths::xdg("XDG_DATA_HOME", ".local/share").ok_or_else(no_home);
-            (
-                prefix.join("share"),
-                if is_system(prefix) {
-                    prefix.join("share")
-                } else {
-                    data()?
-                },
-            )
-        }
-    };
-    let zsh = shell_share.join("zsh/site-functions");
+pub struct InstallManual {
+    pub prefix: Option<PathBuf>,
+}
 
-    let mut written = Vec::new();
-    let commands = [
-        command::<fresh::Args>(),
-        command::<guard::Args>(),
-        command::<prune::Args>(),
-        command::<alternates::Args>(),
-    ];
-    for command in commands {
-        let name = command.get_name();
-        for (path, content) in [
-            (
-                share.join(format!("man/man1/{name}.1")),
-                man::page(&command).cannot("render a man page")?,
-            ),
-            (
-                shell_share.join(format!("bash-completion/completions/{name}")),
-                completions::bash(&command),
-            ),
-            (zsh.join(format!("_{name}")), completions::zsh(&command)),
-            (
-                shell_share.join(format!("fish/vendor_completions.d/{name}.fish")),
-                completions::fish(&command),
-            ),
-            (
-                shell_share.join(format!("fish/vendor_conf.d/{name}.fish")),
-                completions::fish_hookup(&command),
-            ),
+pub struct Manual {
+    files: Vec<(PathBuf, String)>,
+    /// The folder of zsh's completions, if the user has to tell zsh about it.
+    unknown_to_zsh: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct ManualReport {
+    files: Vec<ReportPath>,
+    #[serde(skip)]
+    unknown_to_zsh: Option<PathBuf>,
+    #[serde(skip)]
+    tense: Tense,
+}
+
+/// man looks in `../share/man` of each folder on the PATH, but bash and fish only in the user's data folder.
+struct ShareFolders {
+    for_man: PathBuf,
+    for_shells: PathBuf,
+}
+
+impl Verb for InstallManual {
+    type Plan = Manual;
+    type Report = ManualReport;
+
+    fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
+        let ShareFolders {
+            for_man,
+            for_shells,
+        } = self.share_folders(context)?;
+        let for_zsh = for_shells.join("zsh/site-functions");
+        let mut files = Vec::new();
+        for command in [
+            command::<fresh::Args>(),
+            command::<guard::Args>(),
+            command::<prune::Args>(),
+            command::<alternates::Args>(),
         ] {
-            if !ui.flags.dry_run {
-                files::write_atomic(&path, content.as_bytes())?;
-            }
-            ui.say(format!(
-                "{} {}",
-                ui.tense("installed", "would install"),
-                show(&path)
-            ));
-            written.push(paths::text(&path));
+            let name = command.get_name();
+            files.extend([
+                (
+                    for_man.join(format!("man/man1/{name}.1")),
+                    man::page(&command).cannot("render a man page")?,
+                ),
+                (
+                    for_shells.join(format!("bash-completion/completions/{name}")),
+                    completions::bash(&command),
+                ),
+                (for_zsh.join(format!("_{name}")), completions::zsh(&command)),
+                (
+                    for_shells.join(format!("fish/vendor_completions.d/{name}.fish")),
+                    completions::fish(&command),
+                ),
+                (
+                    for_shells.join(format!("fish/vendor_conf.d/{name}.fish")),
+                    completions::fish_hookup(&command),
+                ),
+            ]);
+        }
+        let unknown_to_zsh = if is_system(paths::parent(&for_shells)) {
+            None
+        } else {
+            Some(for_zsh)
+        };
+        Ok(Planned::Go(Manual {
+            files,
+            unknown_to_zsh,
+        }))
+    }
+
+    fn preview(&mut self, manual: Manual, _context: &Context) -> Result<ManualReport> {
+        Ok(ManualReport::of(manual, Tense::Would))
+    }
+
+    fn apply(&mut self, manual: Manual, _context: &Context) -> Result<ManualReport> {
+        for (path, content) in &manual.files {
+            write::replace(path, content.as_bytes())?;
+        }
+        Ok(ManualReport::of(manual, Tense::Did))
+    }
+}
+
+impl InstallManual {
+    fn share_folders(&self, context: &Context) -> Result<ShareFolders> {
+        if let Some(prefix) = &self.prefix {
+            let share = context.cwd.resolve(prefix)?.join("share");
+            return Ok(ShareFolders {
+                for_man: share.clone(),
+                for_shells: share,
+            });
+        }
+        let program = std::env::current_exe().cannot("find this program")?;
+        let prefix = paths::parent(paths::parent(&program));
+        let for_man = prefix.join("share");
+        if is_system(prefix) {
+            return Ok(ShareFolders {
+                for_shells: for_man.clone(),
+                for_man,
+            });
+        }
+        match paths::xdg("XDG_DATA_HOME", ".local/share") {
+            Some(for_shells) => Ok(ShareFolders {
+                for_man,
+                for_shells,
+            }),
+            None => Err(Error::new("HOME is not set").hint(Hint::NamePrefix)),
         }
     }
-    if !is_system(paths::parent(&shell_share)) {
-        ui.note(format!(
-            "for zsh, put `fpath+=({})` before `compinit` in ~/.zshrc",
-            quote(&zsh)
-        ));
-    }
-    ui.json(|| json!({"ok": true, "files": written}));
-    Ok(0)
 }
 
 fn is_system(prefix: &Path) -> bool {
     SYSTEM_PREFIXES
         .iter()
         .any(|system| prefix == Path::new(system))
+}
+
+impl ManualReport {
+    fn of(manual: Manual, tense: Tense) -> Self {
+        let files = manual
+            .files
+            .into_iter()
+            .map(|(path, _)| path.into())
+            .collect();
+        Self {
+            files,
+            unknown_to_zsh: manual.unknown_to_zsh,
+            tense,
+        }
+    }
+}
+
+impl Report for ManualReport {
+    const COMPLAINS_BESIDE_JSON: bool = true;
+
+    fn show(&self, ui: &Ui) {
+        for file in &self.files {
+            ui.say(format!(
+                "{} {file}",
+                self.tense.pick("installed", "would install")
+            ));
+        }
+        if let Some(folder) = &self.unknown_to_zsh {
+            ui.note(format!(
+                "for zsh, put `fpath+=({})` before `compinit` in ~/.zshrc",
+                quote(folder)
+            ));
+        }
+    }
 }

@@ -1,46 +1,71 @@
 //! The index, read in process. Only git writes it.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::path::Path;
+use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 use gix::index::entry::{Flags, Mode};
 
-use super::objects::{self, Entry, EntryKind};
+use super::ids::{ObjectId, parse_id};
+use super::objects::{EntryKind, TreeEntry};
 use super::repo::Repo;
-use super::{ObjectId, fields, nul_separated};
-use crate::error::{Context, Error, Result};
-use crate::sys::{files, input, paths};
+use super::run::{Git, fields};
+use crate::error::{Cannot, Error, Result};
+use crate::sys::meta::Meta;
+use crate::sys::{identity, input, paths};
+use crate::text::show;
 
-pub struct Index(gix::index::State);
+pub struct Index {
+    state: gix::index::State,
+    /// The position of each path by its folded name, once that has been asked for.
+    by_folded_path: OnceLock<HashMap<Vec<u8>, usize>>,
+}
 
 #[derive(Clone, Copy)]
-pub struct Item<'a> {
+pub struct IndexEntry<'a> {
     pub path: &'a Path,
     raw: &'a gix::index::Entry,
 }
 
-impl Item<'_> {
-    pub fn entry(&self) -> Entry {
-        Entry {
-            kind: self
-                .raw
-                .mode
-                .to_tree_entry_mode()
-                .map_or(EntryKind::Blob, |mode| mode.kind()),
+impl IndexEntry<'_> {
+    pub fn id(&self) -> ObjectId {
+        self.raw.id
+    }
+
+    pub fn to_tree_entry(self) -> TreeEntry {
+        let kind = self
+            .raw
+            .mode
+            .to_tree_entry_mode()
+            .map_or(EntryKind::Blob, |mode| mode.kind());
+        TreeEntry {
+            kind,
             id: self.raw.id,
         }
     }
 
-    /// 0, or the side of a conflict.
-    pub fn stage(&self) -> u32 {
-        self.raw.stage_raw()
+    /// Whether this is one side of a conflict.
+    pub fn is_conflicted(&self) -> bool {
+        self.raw.stage_raw() != 0
+    }
+
+    /// Whether this is the only version of its path, or our side of a conflict.
+    pub fn is_ours(&self) -> bool {
+        matches!(self.raw.stage_raw(), 0 | 2)
+    }
+
+    pub fn is_theirs(&self) -> bool {
+        self.raw.stage_raw() == 3
     }
 
     pub fn is_submodule(&self) -> bool {
         self.raw.mode == Mode::COMMIT
     }
 
-    pub fn is_only_announced(&self) -> bool {
+    /// Whether this is from `git add --intent-to-add`, and so has no content yet.
+    pub fn is_intent_to_add(&self) -> bool {
         self.raw.flags.contains(Flags::INTENT_TO_ADD)
     }
 
@@ -48,7 +73,7 @@ impl Item<'_> {
         self.raw.flags.contains(Flags::SKIP_WORKTREE)
     }
 
-    /// Marked so that `git status` never looks at the file.
+    /// Whether a bit keeps `git status` from looking at the file.
     pub fn is_hidden(&self) -> bool {
         self.raw
             .flags
@@ -56,13 +81,17 @@ impl Item<'_> {
             && self.raw.mode != Mode::DIR
     }
 
-    /// Whether this is the very file that git last saw.
-    pub fn is_same_file(&self, meta: &std::fs::Metadata) -> bool {
-        use std::os::unix::fs::MetadataExt;
-        let stat = &self.raw.stat;
-        (stat.ino, stat.size, stat.mtime.secs)
-            == (meta.ino() as u32, meta.len() as u32, meta.mtime() as u32)
-            && [0, meta.mtime_nsec() as u32].contains(&stat.mtime.nsecs)
+    /// Whether this is the very file that git last saw. The index keeps only the low 32 bits of each number.
+    pub fn is_same_file(&self, meta: &Metadata) -> bool {
+        let seen = &self.raw.stat;
+        let modified = meta.modified_at();
+        // Some builds of git record no fractions of a second.
+        let same_fraction =
+            seen.mtime.nsecs == 0 || seen.mtime.nsecs == modified.subsec_nanosecond() as u32;
+        seen.ino == meta.file_id().inode as u32
+            && seen.size == meta.len() as u32
+            && seen.mtime.secs == modified.as_second() as u32
+            && same_fraction
     }
 }
 
@@ -70,160 +99,89 @@ impl Index {
     /// An absent index is an empty one, as it is for git.
     pub fn read(repo: &Repo) -> Result<Self> {
         let path = repo.index_path();
-        match input::open(&path) {
-            Err(error) if input::is_absent(&error) => {
-                return Ok(Self(gix::index::State::new(repo.format.hash)));
+        let hash = repo.format.hash;
+        let state = match input::open(&path) {
+            Err(error) if input::is_absent(&error) => gix::index::State::new(hash),
+            Err(error) => return Err(Error::at("read", &path, error)),
+            Ok(_) => {
+                let options = gix::index::decode::Options {
+                    thread_limit: Some(1),
+                    ..Default::default()
+                };
+                let skip_checksum = true;
+                // A damaged index can make gix panic.
+                match std::panic::catch_unwind(|| {
+                    gix::index::File::at(&path, hash, skip_checksum, options)
+                }) {
+                    Ok(file) => file.at("read", &path)?.into(),
+                    Err(_) => return Err(Error::new(format!("{} is damaged", show(&path)))),
+                }
             }
-            other => drop(other.at("read", &path)?),
-        }
-        let options = gix::index::decode::Options {
-            thread_limit: Some(1),
-            ..Default::default()
         };
-        // A damaged index can make gix panic.
-        let read = std::panic::catch_unwind(|| {
-            gix::index::File::at(&path, repo.format.hash, true, options)
-        });
-        let file = read.map_err(|_| Error::new(format!("{} is damaged", paths::show(&path))))?;
-        Ok(Self(file.at("read", &path)?.into()))
+        Ok(Self {
+            state,
+            by_folded_path: OnceLock::new(),
+        })
     }
 
-    pub fn items(&self) -> impl Iterator<Item = Item<'_>> {
-        use std::os::unix::ffi::OsStrExt;
-        self.0.entries().iter().map(|raw| Item {
-            path: std::ffi::OsStr::from_bytes(raw.path(&self.0)).as_ref(),
+    pub fn entries(&self) -> impl Iterator<Item = IndexEntry<'_>> {
+        let entries = self.state.entries().iter();
+        entries.map(|raw| IndexEntry {
+            path: paths::from_bytes(raw.path(&self.state)),
             raw,
         })
     }
 
     pub fn contains(&self, path: &Path) -> bool {
-        self.0.entry_range(paths::bytes(path).as_bstr()).is_some()
+        self.state
+            .entry_range(paths::bytes(path).as_bstr())
+            .is_some()
     }
 
-    /// The trees that the index remembers.
+    /// Whether a file that was found on disk is tracked. The volume may spell it in another way than the index does.
+    pub fn tracks_file(&self, root: &Path, path: &Path) -> bool {
+        if self.contains(path) {
+            return true;
+        }
+        let by_folded_path = self.by_folded_path.get_or_init(|| {
+            let folded = self
+                .entries()
+                .map(|entry| identity::fold(paths::bytes(entry.path)));
+            folded.zip(0..).collect()
+        });
+        let Some(position) = by_folded_path.get(&identity::fold(paths::bytes(path))) else {
+            return false;
+        };
+        let tracked = paths::from_bytes(self.state.entry(*position).path(&self.state));
+        identity::is_same_name(&root.join(path), &root.join(tracked))
+    }
+
+    /// Gives the trees that the index remembers.
     pub fn cached_trees(&self) -> Vec<ObjectId> {
-        let (mut ids, mut ahead) = (Vec::new(), Vec::from_iter(self.0.tree()));
+        let mut ids = Vec::new();
+        let mut ahead = Vec::from_iter(self.state.tree());
         while let Some(tree) = ahead.pop() {
-            ids.extend(tree.num_entries.map(|_| tree.id));
+            // A tree that has been changed since has no count, and no id that means anything.
+            if tree.num_entries.is_some() {
+                ids.push(tree.id);
+            }
             ahead.extend(&tree.children);
         }
         ids
     }
 
-    /// The conflict sides that git remembers after a resolution; gix does not expose them.
-    pub fn resolved_conflicts(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
-        if self.0.resolve_undo().is_none() {
+    /// Gives the sides of conflicts that git remembers after a resolution. gix does not expose them.
+    pub fn resolved_conflicts(&self, git: Git) -> Result<Vec<ObjectId>> {
+        const SUBMODULE_MODE: &[u8] = b"160000";
+        if self.state.resolve_undo().is_none() {
             return Ok(Vec::new());
         }
-        let listed = repo
-            .git()
-            .args(["ls-files", "--resolve-undo", "-z"])
+        let listed = git
+            .args(["ls-files", "--resolve-undo", "--sparse", "-z"])
             .run()?;
-        let files = fields(&listed).filter(|line| !line.starts_with(b"160000"));
+        let files = fields(&listed).filter(|line| !line.starts_with(SUBMODULE_MODE));
         Ok(files
-            .filter_map(|line| super::parse_id(line.fields().nth(1)?))
+            .filter_map(|line| parse_id(line.fields().nth(1)?))
             .collect())
     }
-
-    /// Tracked files whose bytes on disk a checkout would not give back, because a filter or line-ending rule loses something.
-    pub fn lossy_files(&self, repo: &Repo) -> Result<Vec<PathBuf>> {
-        let root = repo.root()?;
-        if !self.may_convert(repo)? {
-            return Ok(Vec::new());
-        }
-        let mut converted = Vec::new();
-        for item in self
-            .items()
-            .filter(|item| item.stage() == 0 && item.entry().is_file())
-        {
-            let file = root.join(item.path);
-            if files::stat(&file)?.is_some_and(|meta| meta.is_file())
-                && objects::file_id(repo, &file)? != item.raw.id
-            {
-                converted.push(item.path.to_owned());
-            }
-        }
-        if !converted.is_empty() {
-            let trial = files::temp_dir()?;
-            let prefix =
-                paths::from_bytes(&[b"--prefix=", paths::bytes(trial.path()), b"/"].concat());
-            let checkout = repo
-                .git()
-                .args(["checkout-index", "-z", "--stdin"])
-                .arg(prefix);
-            // A file that fails to come out differs from the one on disk, and so is saved.
-            let _ = checkout.input(nul_separated(&converted)).run();
-            converted
-                .retain(|path| !files::same_content(&root.join(path), &trial.path().join(path)));
-        }
-        Ok(converted)
-    }
-
-    /// Whether any rule could make a file differ from its blob; with none, no file needs reading.
-    fn may_convert(&self, repo: &Repo) -> Result<bool> {
-        let settings = repo.settings()?;
-        let user_file =
-            gix::path::env::xdg_config("attributes", &mut |name| std::env::var_os(name));
-        let shared = [
-            Some(repo.common_dir.join("info/attributes")),
-            Some("/etc/gitattributes".into()),
-            user_file,
-        ];
-        let root = repo.root()?;
-        let mut folders: Vec<_> = self
-            .items()
-            .flat_map(|item| item.path.ancestors().skip(1))
-            .collect();
-        folders.sort_unstable_by_key(|dir| dir.as_os_str());
-        folders.dedup();
-        Ok(settings
-            .text("core.autocrlf")
-            .is_some_and(|value| value != "false")
-            || ["core.attributesFile", "attr.tree"]
-                .iter()
-                .any(|key| settings.bytes(key).is_some())
-            || shared.iter().flatten().any(|file| file.exists())
-            || folders
-                .iter()
-                .any(|dir| files::exists(&root.join(dir).join(".gitattributes"))))
-    }
-}
-
-/// Copies the index with its time, which git needs in order to notice an edit made in the same instant.
-pub fn copy(repo: &Repo, to: &Path) -> Result<()> {
-    if repo.index_path().exists() {
-        files::copy_file(&repo.index_path(), to)
-    } else {
-        Ok(())
-    }
-}
-
-/// Writes those of the index's files that are absent from the worktree. It overwrites nothing.
-pub fn check_out_absent(repo: &Repo, wanted: impl Fn(&Path) -> bool) -> Result<()> {
-    let (index, root) = (Index::read(repo)?, repo.root()?);
-    let mut absent = Vec::new();
-    for item in index
-        .items()
-        .filter(|item| item.stage() == 0 && !item.skips_worktree() && wanted(item.path))
-    {
-        if files::obstacle(root, item.path)?.is_none() {
-            absent.push(item.path);
-        }
-    }
-    if !absent.is_empty() {
-        repo.git()
-            .may_fetch()
-            .args(["checkout-index", "-u", "-z", "--stdin"])
-            .input(nul_separated(absent))
-            .run()?;
-    }
-    Ok(())
-}
-
-/// Lets git note the files' new times, so that the next status need not read them all. Only speed depends on it.
-pub fn refresh(repo: &Repo) {
-    let _ = repo
-        .git()
-        .args(["update-index", "-q", "--unmerged", "--refresh"])
-        .run();
 }

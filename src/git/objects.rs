@@ -1,27 +1,37 @@
 //! Commits, trees and blobs, in process.
 
-use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use bstr::ByteSlice;
+use gix::diff::tree::recorder::Change;
+pub use gix::objs::Kind as ObjectKind;
 pub use gix::objs::tree::EntryKind;
+use gix::objs::{TreeRefIter, tree::EntryMode};
+use jiff::Timestamp;
 
-use super::ObjectId;
+use super::ids::ObjectId;
 use super::repo::Repo;
-use crate::error::{Context, Result};
+use crate::error::{Cannot, Error, Result};
+use crate::sys::meta::Meta;
 use crate::sys::{input, paths};
 
 /// One file, symlink, submodule or folder of a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct TreeEntry {
     pub kind: EntryKind,
     pub id: ObjectId,
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn is_file(&self) -> bool {
         matches!(self.kind, EntryKind::Blob | EntryKind::BlobExecutable)
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.kind == EntryKind::Commit
     }
 }
 
@@ -29,18 +39,25 @@ impl Entry {
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub path: PathBuf,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
 }
 
-/// The outcome of bringing one [`Difference`] to a tree that has moved on.
-pub enum Merged {
-    /// The tree has the change already.
-    Contained,
-    /// The file becomes this, or goes.
-    Take(Option<Entry>),
-    Content(EntryKind, Vec<u8>),
-    Conflict,
+impl Difference {
+    pub fn is_addition(&self) -> bool {
+        self.old.is_none()
+    }
+
+    pub fn is_deletion(&self) -> bool {
+        self.new.is_none()
+    }
+}
+
+/// How many commits only one side has, and how many only the other.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Divergence {
+    pub ahead: usize,
+    pub behind: usize,
 }
 
 #[derive(Clone)]
@@ -63,17 +80,17 @@ impl Objects {
         self.0.has_object(id)
     }
 
-    /// What an object is once any tags around it are taken off; `None` if it is not here.
-    pub fn peel(&self, id: ObjectId) -> Option<(gix::objs::Kind, ObjectId)> {
+    /// Says what an object is once any tags around it are taken off. Gives `None` if it is not here.
+    pub fn peel(&self, id: ObjectId) -> Option<(ObjectKind, ObjectId)> {
         match self.0.find_header(id).ok()?.kind() {
-            gix::objs::Kind::Tag => self.peel(self.0.find_tag(id).ok()?.target_id().ok()?.detach()),
+            ObjectKind::Tag => self.peel(self.0.find_tag(id).ok()?.target_id().ok()?.detach()),
             kind => Some((kind, id)),
         }
     }
 
-    /// `None` if the object is not here, as in a partial clone.
+    /// Gives `None` if the object is not here, as in a partial clone.
     pub fn size(&self, id: ObjectId) -> Option<u64> {
-        self.0.find_header(id).ok().map(|header| header.size())
+        Some(self.0.find_header(id).ok()?.size())
     }
 
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
@@ -84,53 +101,70 @@ impl Objects {
             .take_data())
     }
 
+    fn commit(&self, id: ObjectId) -> Result<gix::Commit<'_>> {
+        self.0
+            .find_commit(id)
+            .map_err(|cause| Error::cannot(&format!("read the commit {id}"), cause))
+    }
+
+    fn tree(&self, id: ObjectId) -> Result<gix::Tree<'_>> {
+        self.0
+            .find_tree(id)
+            .map_err(|cause| Error::cannot(&format!("read the tree {id}"), cause))
+    }
+
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
-        let tree = self
-            .0
-            .find_commit(commit)
-            .and_then(|commit| Ok(commit.tree_id()?.detach()));
-        tree.cannot(&format!("read the commit {commit}"))
+        Ok(self
+            .commit(commit)?
+            .tree_id()
+            .cannot("read a commit")?
+            .detach())
     }
 
     pub fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
-        let found = self
-            .0
-            .find_commit(commit)
-            .cannot(&format!("read the commit {commit}"))?;
-        Ok(found.parent_ids().map(|id| id.detach()).collect())
+        Ok(self
+            .commit(commit)?
+            .parent_ids()
+            .map(|id| id.detach())
+            .collect())
     }
 
     pub fn empty_tree(&self) -> ObjectId {
         self.0.empty_tree().id
     }
 
-    /// `None` also for a path that leads through a file or a submodule.
-    pub fn entry(&self, tree: ObjectId, path: &Path) -> Result<Option<Entry>> {
-        let mut found = Entry {
+    /// Gives `None` also for a path that leads through a file or a submodule.
+    pub fn entry(&self, tree: ObjectId, path: &Path) -> Result<Option<TreeEntry>> {
+        // gix can look up a whole path, but then tries to read a submodule's commit as a tree.
+        let mut entry = TreeEntry {
             kind: EntryKind::Tree,
             id: tree,
         };
         for name in path {
-            if found.kind != EntryKind::Tree {
+            if entry.kind != EntryKind::Tree {
                 return Ok(None);
             }
-            let folder = self
-                .0
-                .find_tree(found.id)
-                .cannot(&format!("read the tree {}", found.id))?;
-            let Some(entry) = folder.find_entry(name.as_encoded_bytes()) else {
-                return Ok(None);
-            };
-            found = Entry {
-                kind: entry.mode().kind(),
-                id: entry.object_id(),
+            let folder = self.tree(entry.id)?;
+            let found = folder
+                .lookup_entry([name.as_encoded_bytes()])
+                .at("look up", path)?;
+            let Some(found) = found else { return Ok(None) };
+            entry = TreeEntry {
+                kind: found.mode().kind(),
+                id: found.object_id(),
             };
         }
-        Ok(Some(found))
+        Ok(Some(entry))
     }
 
-    /// Every file of a tree.
-    pub fn files(&self, tree: ObjectId) -> Result<Vec<(PathBuf, Entry)>> {
+    pub fn has_submodule_at(&self, tree: ObjectId, path: &Path) -> Result<bool> {
+        Ok(self
+            .entry(tree, path)?
+            .is_some_and(|entry| entry.is_submodule()))
+    }
+
+    /// Gives every file of a tree.
+    pub fn files(&self, tree: ObjectId) -> Result<Vec<(PathBuf, TreeEntry)>> {
         let all = self.diff(self.empty_tree(), tree)?;
         Ok(all
             .into_iter()
@@ -138,50 +172,21 @@ impl Objects {
             .collect())
     }
 
-    /// The files that differ, by path. Renames are not looked for.
+    /// Gives the files that differ, sorted by path. Renames are not looked for.
     pub fn diff(&self, old: ObjectId, new: ObjectId) -> Result<Vec<Difference>> {
-        let mut found = Vec::new();
-        let mut ahead = vec![(PathBuf::new(), [Some(old), Some(new)])];
-        while let Some((dir, trees)) = ahead.pop() {
-            let mut pairs = BTreeMap::<PathBuf, [Option<Entry>; 2]>::new();
-            for (side, id) in trees.into_iter().enumerate() {
-                let Some(id) = id else { continue };
-                let tree = self
-                    .0
-                    .find_tree(id)
-                    .cannot(&format!("read the tree {id}"))?;
-                for entry in tree
-                    .decode()
-                    .cannot(&format!("read the tree {id}"))?
-                    .entries
-                {
-                    let name = paths::from_bytes(entry.filename);
-                    pairs.entry(name).or_default()[side] = Some(Entry {
-                        kind: entry.mode.kind(),
-                        id: entry.oid.into(),
-                    });
-                }
-            }
-            for (name, pair) in pairs.into_iter().filter(|(_, [old, new])| old != new) {
-                let trees = pair.map(|entry| {
-                    entry
-                        .filter(|entry| entry.kind == EntryKind::Tree)
-                        .map(|entry| entry.id)
-                });
-                let [old, new] =
-                    pair.map(|entry| entry.filter(|entry| entry.kind != EntryKind::Tree));
-                if trees != [None, None] {
-                    ahead.push((dir.join(&name), trees));
-                }
-                if old != new {
-                    found.push(Difference {
-                        path: dir.join(name),
-                        old,
-                        new,
-                    });
-                }
-            }
-        }
+        let (old, new) = (self.tree(old)?, self.tree(new)?);
+        let hash = self.0.object_hash();
+        let mut recorder = gix::diff::tree::Recorder::default();
+        gix::diff::tree(
+            TreeRefIter::from_bytes(&old.data, hash),
+            TreeRefIter::from_bytes(&new.data, hash),
+            gix::diff::tree::State::default(),
+            &self.0.objects,
+            &mut recorder,
+        )
+        .cannot("compare two trees")?;
+        let mut found: Vec<_> = recorder.records.into_iter().map(difference).collect();
+        found.retain(|file| file.old != file.new);
         found.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(found)
     }
@@ -204,16 +209,18 @@ impl Objects {
             .cannot("compare two commits")
     }
 
-    /// How many commits only `ours` has, and how many only `theirs`.
-    pub fn ahead_behind(&self, ours: ObjectId, theirs: ObjectId) -> Result<(usize, usize)> {
+    pub fn divergence(&self, ours: ObjectId, theirs: ObjectId) -> Result<Divergence> {
         let counts = self
             .0
             .ahead_behind_counts(ours, theirs)
             .cannot("compare two commits")?;
-        Ok((counts.ahead, counts.behind))
+        Ok(Divergence {
+            ahead: counts.ahead,
+            behind: counts.behind,
+        })
     }
 
-    /// The commits that `tip` has and `other` lacks, newest first.
+    /// Gives the commits that `tip` has and `other` lacks, newest first.
     pub fn commits_beyond(&self, tip: ObjectId, other: ObjectId) -> Result<Vec<ObjectId>> {
         let walk = self
             .0
@@ -221,115 +228,62 @@ impl Objects {
             .with_hidden([other])
             .all()
             .cannot("walk the history")?;
-        walk.map(|commit| commit.map(|commit| commit.id).cannot("walk the history"))
+        walk.map(|commit| Ok(commit.cannot("walk the history")?.id))
             .collect()
     }
 
-    /// A three-way merge of one file. No merge driver runs: a keep-ours driver would make any change look contained.
-    pub fn merge(&self, change: &Difference, tree: ObjectId) -> Result<Merged> {
-        use gix::merge::blob::{Resolution, builtin_driver};
-        let ours = self
-            .entry(tree, &change.path)?
-            .filter(|entry| entry.kind != EntryKind::Tree);
-        let (base, ours, theirs) = match (change.old, ours, change.new) {
-            (_, ours, theirs) if ours == theirs => return Ok(Merged::Contained),
-            (base, ours, theirs) if ours == base => return Ok(Merged::Take(theirs)),
-            (Some(base), Some(ours), Some(theirs))
-                if [base, ours, theirs].iter().all(Entry::is_file) =>
-            {
-                (base, ours, theirs)
-            }
-            _ => return Ok(Merged::Conflict),
-        };
-        let kind = if theirs.kind == base.kind {
-            ours.kind
-        } else {
-            theirs.kind
-        };
-        let texts = [
-            self.blob(ours.id)?,
-            self.blob(base.id)?,
-            self.blob(theirs.id)?,
-        ];
-        if texts.iter().any(|text| is_binary(text)) {
-            return Ok(Merged::Conflict);
-        }
-        let (mut out, mut lines) = (Vec::new(), Default::default());
-        let [current, ancestor, other] = &texts;
-        Ok(
-            match builtin_driver::text(
-                &mut out,
-                &mut lines,
-                Default::default(),
-                current,
-                ancestor,
-                other,
-                Default::default(),
-            ) {
-                Resolution::Complete if out == *current && kind == ours.kind => Merged::Contained,
-                Resolution::Complete => Merged::Content(kind, out),
-                _ => Merged::Conflict,
-            },
-        )
-    }
-
     /// Stores a file or symlink with the bytes that it has on disk. No filter runs.
-    pub fn write_file(&self, path: &Path, meta: &std::fs::Metadata) -> Result<Entry> {
-        use std::os::unix::fs::MetadataExt;
+    pub fn write_file(&self, path: &Path, meta: &Metadata) -> Result<TreeEntry> {
         let (kind, content) = if meta.is_symlink() {
-            (
-                EntryKind::Link,
-                paths::bytes(&std::fs::read_link(path).at("read", path)?).to_vec(),
-            )
+            let target = std::fs::read_link(path).at("read", path)?;
+            (EntryKind::Link, paths::bytes(&target).to_vec())
         } else {
-            let kind = if meta.mode() & 0o100 == 0 {
-                EntryKind::Blob
-            } else {
+            let kind = if meta.is_executable() {
                 EntryKind::BlobExecutable
+            } else {
+                EntryKind::Blob
             };
             (kind, input::read(path, input::LARGE).at("read", path)?)
         };
-        Ok(Entry {
-            kind,
-            id: self.0.write_blob(content).at("save", path)?.detach(),
-        })
+        let id = self.0.write_blob(content).at("save", path)?.detach();
+        Ok(TreeEntry { kind, id })
     }
 
-    /// `base` with some paths set or removed.
+    /// Stores `base` with some paths set, and with those that have no entry removed.
     pub fn write_tree(
         &self,
         base: ObjectId,
-        edits: impl IntoIterator<Item = (PathBuf, Option<Entry>)>,
+        mut edits: Vec<(PathBuf, Option<TreeEntry>)>,
     ) -> Result<ObjectId> {
         // The lower-level editor does not insist that each blob is here, which in a partial clone it need not be.
         let mut editor = self.0.edit_tree(base).cannot("save a tree")?.detach();
-        let mut edits: Vec<_> = edits.into_iter().collect();
+        // Removals come first, since a folder may take the name of a removed file.
         edits.sort_by_key(|(_, entry)| entry.is_some());
         for (path, entry) in edits {
             let parts = path.iter().map(|part| part.as_encoded_bytes().as_bstr());
-            match entry {
+            let edited = match entry {
                 Some(entry) => editor.upsert(parts, entry.kind, entry.id),
                 None => editor.remove(parts),
-            }
-            .at("save", &path)?;
+            };
+            edited.at("save", &path)?;
         }
         editor
             .write(|tree| self.0.write_object(tree).map(|id| id.detach()))
             .cannot("save a tree")
     }
 
-    /// A commit in our own name, which needs no `user.name`.
+    /// Stores a commit in our own name, which needs no `user.name`.
     pub fn write_commit(
         &self,
         tree: ObjectId,
         parents: &[ObjectId],
         message: &str,
+        time: Timestamp,
     ) -> Result<ObjectId> {
-        let time = gix::date::Time::now_utc();
         let us = gix::actor::Signature {
             name: "git-upkeep".into(),
             email: "git-upkeep@localhost".into(),
-            time,
+            time: gix::date::Time::new(time.as_second(), 0),
         };
         let commit = gix::objs::Commit {
             tree,
@@ -348,30 +302,67 @@ impl Objects {
     }
 }
 
-/// Git's own test: a NUL near the start.
+/// gix also tells of the folders that differ. Those come out with neither side.
+fn difference(change: Change) -> Difference {
+    let side = |mode: EntryMode, id| {
+        (!mode.is_tree()).then(|| TreeEntry {
+            kind: mode.kind(),
+            id,
+        })
+    };
+    let (path, old, new) = match change {
+        Change::Addition {
+            path,
+            entry_mode,
+            oid,
+            ..
+        } => (path, None, side(entry_mode, oid)),
+        Change::Deletion {
+            path,
+            entry_mode,
+            oid,
+            ..
+        } => (path, side(entry_mode, oid), None),
+        Change::Modification {
+            path,
+            previous_entry_mode,
+            previous_oid,
+            entry_mode,
+            oid,
+        } => (
+            path,
+            side(previous_entry_mode, previous_oid),
+            side(entry_mode, oid),
+        ),
+    };
+    Difference {
+        path: paths::from_bytes(&path).into(),
+        old,
+        new,
+    }
+}
+
+/// This is git's own test: a NUL near the start.
 pub fn is_binary(content: &[u8]) -> bool {
     content[..content.len().min(8000)].contains(&0)
 }
 
-/// The id that these bytes have as a blob.
+/// Gives the id that these bytes have as a blob.
 pub fn blob_id(repo: &Repo, content: &[u8]) -> Result<ObjectId> {
-    gix::objs::compute_hash(repo.format.hash, gix::objs::Kind::Blob, content).cannot("hash a file")
+    gix::objs::compute_hash(repo.format.hash, ObjectKind::Blob, content).cannot("hash a file")
 }
 
-/// The id that a file's bytes on disk have as a blob.
-pub fn file_id(repo: &Repo, path: &Path) -> Result<ObjectId> {
+/// Gives the id that a file's bytes on disk have as a blob.
+pub fn blob_id_of_file(repo: &Repo, path: &Path) -> Result<ObjectId> {
     let (file, length) = input::open(path).at("read", path)?;
-    let (kind, never) = (
-        gix::objs::Kind::Blob,
-        std::sync::atomic::AtomicBool::new(false),
-    );
+    let is_interrupted = AtomicBool::new(false);
     gix::objs::compute_stream_hash(
         repo.format.hash,
-        kind,
+        ObjectKind::Blob,
         &mut file.take(length),
         length,
         &mut gix::progress::Discard,
-        &never,
+        &is_interrupted,
     )
     .at("read", path)
 }

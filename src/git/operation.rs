@@ -1,9 +1,13 @@
 //! Unfinished operations, and the state that git keeps for them.
 
+use std::path::Path;
+
 use bstr::ByteSlice;
 
+use super::head::BRANCHES;
+use super::ids::{ObjectId, parse_id};
+use super::refs::{self, Ref};
 use super::repo::Repo;
-use super::{ObjectId, parse_id, refs};
 use crate::error::Result;
 use crate::sys::{files, input};
 
@@ -37,86 +41,121 @@ const STATE_REFS: [&str; 6] = [
     "REVERT_HEAD",
 ];
 
-/// The git command that is under way, if any: `rebase`, `merge` and so on.
-pub fn unfinished(repo: &Repo) -> Result<Option<&'static str>> {
-    let by_file = [
-        ("rebase-apply/applying", "am"),
-        ("rebase-apply", "rebase"),
-        ("rebase-merge", "rebase"),
-        ("MERGE_HEAD", "merge"),
-        ("BISECT_LOG", "bisect"),
-    ];
-    for (file, name) in by_file {
-        if files::stat(&repo.git_dir.join(file))?.is_some() {
-            return Ok(Some(name));
-        }
-    }
-    for (head, name) in [
-        ("CHERRY_PICK_HEAD", "cherry-pick"),
-        ("REVERT_HEAD", "revert"),
-    ] {
-        if resolve_state(repo, head)?.is_some() {
-            return Ok(Some(name));
-        }
-    }
-    let todo = input::read_if_there(&repo.git_dir.join("sequencer/todo"), input::LARGE)?;
-    Ok(todo.map(|todo| {
-        if todo.starts_with(b"revert") {
-            "revert"
-        } else {
-            "cherry-pick"
-        }
-    }))
+/// Each is displayed as the git command that is under way.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Operation {
+    Am,
+    Rebase,
+    Merge,
+    Bisect,
+    CherryPick,
+    Revert,
 }
 
-fn resolve_state(repo: &Repo, name: &str) -> Result<Option<ObjectId>> {
-    if repo.format.reftable {
-        return refs::resolve(repo, name);
+pub fn unfinished(repo: &Repo) -> Result<Option<Operation>> {
+    let by_file = [
+        ("rebase-apply/applying", Operation::Am),
+        ("rebase-apply", Operation::Rebase),
+        ("rebase-merge", Operation::Rebase),
+        ("MERGE_HEAD", Operation::Merge),
+        ("BISECT_LOG", Operation::Bisect),
+    ];
+    for (file, operation) in by_file {
+        if files::stat(&repo.git_dir.join(file))?.is_some() {
+            return Ok(Some(operation));
+        }
     }
+    for (name, operation) in [
+        ("CHERRY_PICK_HEAD", Operation::CherryPick),
+        ("REVERT_HEAD", Operation::Revert),
+    ] {
+        if resolve_state(repo, name)?.is_some() {
+            return Ok(Some(operation));
+        }
+    }
+    // Between two commits of a series, only the list of what is left tells.
     Ok(
-        input::read_if_there(&repo.git_dir.join(name), input::SMALL)?
-            .and_then(|line| parse_id(&line)),
+        match input::read_if_there(&repo.git_dir.join("sequencer/todo"), input::LARGE)? {
+            Some(todo) if todo.starts_with(b"revert") => Some(Operation::Revert),
+            Some(_) => Some(Operation::CherryPick),
+            None => None,
+        },
     )
 }
 
-/// The branch that a rebase or bisect has stepped off and will return to.
-pub fn suspended_branch(git_dir: &std::path::Path) -> Option<String> {
-    let line = |file: &str| input::read_line(&git_dir.join(file));
-    let rebased = line("rebase-merge/head-name").or_else(|| line("rebase-apply/head-name"));
-    let rebased =
-        rebased.and_then(|name| Some(name.strip_prefix(refs::BRANCHES.as_bytes())?.to_vec()));
-    let name =
-        rebased.or_else(|| line("BISECT_START").filter(|start| parse_id(start).is_none()))?;
-    Some(name.to_str_lossy().into()).filter(|name: &String| !name.is_empty())
+fn resolve_state(repo: &Repo, name: &str) -> Result<Option<ObjectId>> {
+    if repo.format.is_reftable {
+        return refs::resolve(repo, name);
+    }
+    Ok(parse_id(&input::read_or_empty(
+        &repo.git_dir.join(name),
+        input::SMALL,
+    )?))
 }
 
-/// The refs that belong to an operation.
-pub fn state_refs(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+/// Gives the branch that a rebase or bisect has stepped off and will return to.
+pub fn suspended_branch(git_dir: &Path) -> Option<String> {
+    for file in ["rebase-merge/head-name", "rebase-apply/head-name"] {
+        if let Some(branch) =
+            input::read_line(&git_dir.join(file)).and_then(|name| branch_in(&name))
+        {
+            return Some(branch);
+        }
+    }
+    // A bisect that began on a detached HEAD has a commit here.
+    let start = input::read_line(&git_dir.join("BISECT_START"))?;
+    let is_branch = !start.is_empty() && parse_id(&start).is_none();
+    is_branch.then(|| start.to_str_lossy().into())
+}
+
+/// Gives the branches that a `git rebase --update-refs` will move when it ends.
+pub fn branches_to_update(git_dir: &Path) -> Vec<String> {
+    let state = input::read_line(&git_dir.join("rebase-merge/update-refs")).unwrap_or_default();
+    state.lines().filter_map(branch_in).collect()
+}
+
+fn branch_in(full_name: &[u8]) -> Option<String> {
+    Some(
+        full_name
+            .strip_prefix(BRANCHES.as_bytes())?
+            .to_str_lossy()
+            .into(),
+    )
+}
+
+/// Gives the refs that belong to an operation.
+pub fn state_refs(repo: &Repo) -> Result<Vec<Ref>> {
     let mut found = refs::private(repo)?;
-    found.retain(|(name, _)| !name.starts_with("refs/worktree/"));
+    found.retain(|private| !private.name.starts_with("refs/worktree/"));
     for name in STATE_REFS {
-        found.extend(resolve_state(repo, name)?.map(|id| (name.to_owned(), id)));
+        if let Some(id) = resolve_state(repo, name)? {
+            found.push(Ref {
+                name: name.into(),
+                id,
+            });
+        }
     }
     Ok(found)
 }
 
-/// Every full object id in an operation's files, such as the commits still to pick and an autostash.
-/// Some may name nothing: a commit message can quote any id.
+/// Gives every full object id in an operation's files, such as the commits still to pick and an autostash. Some may
+/// name nothing, since a commit message can quote any id.
 pub fn mentioned_ids(repo: &Repo) -> Result<Vec<ObjectId>> {
-    let mut ids = Vec::from_iter(resolve_state(repo, "ORIG_HEAD")?);
+    let mut ids = Vec::new();
+    ids.extend(resolve_state(repo, "ORIG_HEAD")?);
     ids.extend(resolve_state(repo, "AUTO_MERGE")?);
+    let id_length = repo.format.hash.len_in_hex();
     for name in STATE_FILES.into_iter().chain(["FETCH_HEAD"]) {
-        files::walk(&repo.git_dir.join(name), |path, meta| {
-            if meta.is_file() {
-                let text = input::read_if_there(path, input::LARGE)?.unwrap_or_default();
-                let words = text.split(|byte| !byte.is_ascii_hexdigit());
-                ids.extend(
-                    words
-                        .filter(|word| word.len() == repo.format.hash.len_in_hex())
-                        .filter_map(parse_id),
-                );
-            }
-            Ok(true)
+        files::for_each_file(&repo.git_dir.join(name), |file| {
+            let text = input::read_or_empty(file, input::LARGE)?;
+            let words = text.split(|byte| !byte.is_ascii_hexdigit());
+            ids.extend(
+                words
+                    .filter(|word| word.len() == id_length)
+                    .filter_map(parse_id),
+            );
+            Ok(())
         })?;
     }
     Ok(ids)

@@ -1,32 +1,33 @@
-//! Refs: read in process, by git where they are in a reftable, and always written by git.
+//! Refs: read in process, or by git where they are in a reftable, and always written by git.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bstr::ByteSlice;
 use gix::refs::Target;
 use gix::refs::file::Store;
 
+use super::head::{BRANCHES, Head};
+use super::ids::{ObjectId, parse_id};
 use super::repo::Repo;
-use super::{ObjectId, parse_id, reftable};
-use crate::error::{Context, Error, Result};
-use crate::sys::{files, input, paths};
+use crate::error::{Cannot, Error, Result};
+use crate::sys::{files, input};
+use crate::text::show;
 
-pub const BRANCHES: &str = "refs/heads/";
+/// Git's own limit for a symbolic ref that names another.
+const DEEPEST_SYMBOLIC_REF: usize = 5;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Head {
-    /// Without `refs/heads/`; `None` when detached.
-    pub branch: Option<String>,
-    /// `None` on a branch with no commit.
-    pub commit: Option<ObjectId>,
+#[derive(Clone, Debug)]
+pub struct Ref {
+    pub name: String,
+    pub id: ObjectId,
 }
 
 pub fn branch_ref(branch: &str) -> String {
     format!("{BRANCHES}{branch}")
 }
 
-/// `main` for `refs/heads/main`, `origin/main` for `refs/remotes/origin/main`.
+/// Gives `main` for `refs/heads/main`, and `origin/main` for `refs/remotes/origin/main`.
 pub fn short(name: &str) -> &str {
     name.strip_prefix(BRANCHES)
         .or(name.strip_prefix("refs/remotes/"))
@@ -45,176 +46,203 @@ fn store(repo: &Repo) -> Store {
     }
 }
 
-fn find(store: &Store, name: &str) -> Result<Option<Target>> {
-    let found = store
+enum Value {
+    Object(ObjectId),
+    Symbolic(String),
+}
+
+fn read(repo: &Repo, store: &Store, name: &str) -> Result<Option<Value>> {
+    // Under `core.preferSymlinkRefs` a symbolic ref is a symlink to a ref's name, which gix would follow as a path.
+    let home = if name == "HEAD" {
+        &repo.git_dir
+    } else {
+        &repo.common_dir
+    };
+    if let Ok(target) = std::fs::read_link(home.join(name))
+        && target.starts_with("refs")
+    {
+        return Ok(Some(Value::Symbolic(target.to_string_lossy().into())));
+    }
+    let Some(found) = store
         .try_find(name)
-        .cannot(&format!("read the ref {name}"))?;
-    // gix also tries the name below refs/heads/ and the like; we ask by full name only.
-    Ok(found
-        .filter(|found| found.name.as_bstr() == name)
-        .map(|found| found.target))
+        .cannot(&format!("read the ref {name}"))?
+    else {
+        return Ok(None);
+    };
+    // gix also tries the name below refs/heads/ and the like. We ask by full name only.
+    if found.name.as_bstr() != name {
+        return Ok(None);
+    }
+    Ok(Some(match found.target {
+        Target::Object(id) => Value::Object(id),
+        Target::Symbolic(target) => Value::Symbolic(target.as_bstr().to_str_lossy().into()),
+    }))
 }
 
 pub fn head(repo: &Repo) -> Result<Head> {
-    let branch = symbolic(repo, "HEAD")?.map(|name| short(&name).to_owned());
     Ok(Head {
-        branch,
+        branch: symbolic(repo, "HEAD")?.map(|name| short(&name).to_owned()),
         commit: resolve(repo, "HEAD")?,
     })
 }
 
-/// A git directory's branch, or its commit if it is detached, with no process started and no ref resolved.
-pub fn head_file(git_dir: &std::path::Path) -> Head {
-    let line = input::read_line(&git_dir.join("HEAD")).unwrap_or_default();
-    match line.strip_prefix(b"ref: refs/heads/") {
-        Some(b".invalid") => reftable::head(git_dir).unwrap_or_default(),
-        branch => Head {
-            branch: branch.map(|name| name.to_str_lossy().into()),
-            commit: parse_id(&line),
-        },
-    }
-}
-
-/// The ref that a symbolic ref names.
+/// Gives the ref that a symbolic ref names in the end, as `git symbolic-ref` does.
 pub fn symbolic(repo: &Repo, name: &str) -> Result<Option<String>> {
-    if repo.format.reftable {
+    if repo.format.is_reftable {
         let target = repo.git().args(["symbolic-ref", "--quiet", name]).ask()?;
         return Ok(target.map(|target| target.trim_end().to_str_lossy().into()));
     }
-    Ok(find(&store(repo), name)?
-        .and_then(|target| Some(target.try_name()?.as_bstr().to_str_lossy().into())))
+    let (last_name, _) = follow(repo, name)?;
+    Ok((last_name != name).then_some(last_name))
 }
 
-/// The object that a ref, given by its full name, leads to.
+/// Gives the object that a ref leads to. The ref is given by its full name.
 pub fn resolve(repo: &Repo, name: &str) -> Result<Option<ObjectId>> {
-    if repo.format.reftable {
-        return Ok(repo
+    if repo.format.is_reftable {
+        let id = repo
             .git()
             .args(["rev-parse", "--quiet", "--verify", name])
-            .ask()?
-            .and_then(|id| parse_id(&id)));
+            .ask()?;
+        return Ok(id.and_then(|id| parse_id(&id)));
     }
+    Ok(follow(repo, name)?.1)
+}
+
+pub fn branch_tip(repo: &Repo, branch: &str) -> Result<Option<ObjectId>> {
+    resolve(repo, &branch_ref(branch))
+}
+
+/// Gives the last ref on the way from `name`, and its object if that ref exists.
+fn follow(repo: &Repo, name: &str) -> Result<(String, Option<ObjectId>)> {
     let store = store(repo);
     let mut name = name.to_owned();
-    for _ in 0..5 {
-        match find(&store, &name)? {
-            None => return Ok(None),
-            Some(Target::Object(id)) => return Ok(Some(id)),
-            Some(Target::Symbolic(next)) => name = next.as_bstr().to_str_lossy().into(),
+    for _ in 0..DEEPEST_SYMBOLIC_REF {
+        match read(repo, &store, &name)? {
+            None => return Ok((name, None)),
+            Some(Value::Object(id)) => return Ok((name, Some(id))),
+            Some(Value::Symbolic(next)) => name = next,
         }
     }
     Err(Error::new(format!("the ref {name} points at itself")))
 }
 
-/// The commit that a user's revision names.
-pub fn revision(repo: &Repo, revision: &str) -> Result<Option<ObjectId>> {
-    let git = repo.git().args([
-        "rev-parse",
-        "--quiet",
-        "--verify",
-        "--end-of-options",
-        &format!("{revision}^{{commit}}"),
-    ]);
-    Ok(git.ask().unwrap_or_default().and_then(|id| parse_id(&id)))
+/// Gives the commit that a user's revision names.
+pub fn commit_named(repo: &Repo, revision: &str) -> Result<Option<ObjectId>> {
+    let id = rev_parse(repo, &[], &format!("{revision}^{{commit}}"))?;
+    Ok(id.and_then(|id| parse_id(&id)))
 }
 
-/// The ref that a user's revision names, if it names one.
-pub fn full_name(repo: &Repo, revision: &str) -> Option<String> {
-    let git = repo.git().args([
-        "rev-parse",
-        "--quiet",
-        "--verify",
-        "--symbolic-full-name",
-        "--end-of-options",
-        revision,
-    ]);
-    git.text().ok().filter(|name| !name.is_empty())
+/// Gives the ref that a user's revision names, if it names one.
+pub fn ref_named(repo: &Repo, revision: &str) -> Result<Option<String>> {
+    let name = rev_parse(repo, &["--symbolic-full-name"], revision)?.unwrap_or_default();
+    let name = name.trim_end().to_str_lossy();
+    Ok((!name.is_empty()).then(|| name.into()))
 }
 
-/// Every ref that this worktree sees and that names an object, whether or not the object is there.
-pub fn list(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
-    if repo.format.reftable {
-        let output = repo
+fn rev_parse(repo: &Repo, options: &[&str], revision: &str) -> Result<Option<Vec<u8>>> {
+    let git = repo
+        .git()
+        .args(["rev-parse", "--quiet", "--verify"])
+        .args(options);
+    let finished = git.args(["--end-of-options", revision]).finish()?;
+    // Even with --quiet, git dies of an `@{upstream}` or `@{9}` that names nothing.
+    if finished.has_died() && revision.contains("@{") {
+        return Ok(None);
+    }
+    finished.answer()
+}
+
+/// Gives every ref that this worktree sees and that names an object, whether or not the object is there.
+pub fn list(repo: &Repo) -> Result<Vec<Ref>> {
+    let mut refs = Vec::new();
+    if repo.format.is_reftable {
+        let listed = repo
             .git()
             .args(["for-each-ref", "--format=%(objectname) %(refname)"])
             .run()?;
-        let pairs = output.lines().filter_map(|line| line.split_once_str(" "));
-        return Ok(pairs
-            .filter_map(|(id, name)| Some((name.to_str_lossy().into(), parse_id(id)?)))
-            .collect());
+        for (id, name) in listed.lines().filter_map(|line| line.split_once_str(" ")) {
+            let id = parse_id(id)
+                .ok_or_else(|| Error::new("git for-each-ref printed something unexpected"))?;
+            refs.push(Ref {
+                name: name.to_str_lossy().into(),
+                id,
+            });
+        }
+        return Ok(refs);
     }
     let store = store(repo);
-    let mut refs = Vec::new();
-    for found in store
-        .iter()
-        .at("read the refs of", &repo.git_dir)?
-        .all()
-        .at("read the refs of", &repo.git_dir)?
-    {
+    let all = store.iter().at("read the refs of", &repo.git_dir)?;
+    for found in all.all().at("read the refs of", &repo.git_dir)? {
         let found = found.at("read the refs of", &repo.git_dir)?;
         if let Target::Object(id) = found.target {
-            refs.push((found.name.as_bstr().to_str_lossy().into(), id));
+            refs.push(Ref {
+                name: found.name.as_bstr().to_str_lossy().into(),
+                id,
+            });
         }
     }
     Ok(refs)
 }
 
-/// The refs that only this worktree sees.
-pub fn private(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+/// Gives the refs that only this worktree sees.
+pub fn private(repo: &Repo) -> Result<Vec<Ref>> {
     const PRIVATE: [&str; 3] = ["refs/bisect/", "refs/rewritten/", "refs/worktree/"];
-    if !repo.format.reftable && !PRIVATE.iter().any(|dir| repo.git_dir.join(dir).exists()) {
+    let may_have_some = repo.format.is_reftable
+        || PRIVATE
+            .iter()
+            .any(|folder| repo.git_dir.join(folder).exists());
+    if !may_have_some {
         return Ok(Vec::new());
     }
-    Ok(list(repo)?
-        .into_iter()
-        .filter(|(name, _)| PRIVATE.iter().any(|dir| name.starts_with(dir)))
-        .collect())
+    let mut refs = list(repo)?;
+    refs.retain(|found| PRIVATE.iter().any(|prefix| found.name.starts_with(prefix)));
+    Ok(refs)
 }
 
-/// Every commit in the reflog of `name`, or in all the reflogs of this git directory.
-pub fn logged(repo: &Repo, name: Option<&str>) -> Result<BTreeSet<ObjectId>> {
-    if repo.format.reftable {
+pub enum Reflog<'a> {
+    Head,
+    Branch(&'a str),
+    /// Every reflog of the git directory.
+    All,
+}
+
+/// Gives every commit that a reflog names.
+pub fn logged(repo: &Repo, reflog: Reflog) -> Result<BTreeSet<ObjectId>> {
+    if repo.format.is_reftable {
         // With `--stdin`, to have no commit at all is no usage error.
-        let which = name.map_or(vec!["--reflog", "--no-walk"], |name| {
-            vec!["--walk-reflogs", name]
-        });
-        let output = repo
-            .git()
-            .args(["rev-list", "--ignore-missing", "--stdin"])
-            .args(which)
-            .arg("--")
-            .run()?;
-        return Ok(output.lines().filter_map(parse_id).collect());
+        let git = repo.git().args(["rev-list", "--ignore-missing", "--stdin"]);
+        let git = match reflog {
+            Reflog::Head => git.args(["--walk-reflogs", "HEAD"]),
+            Reflog::Branch(branch) => git.args(["--walk-reflogs", &branch_ref(branch)]),
+            Reflog::All => git.args(["--reflog", "--no-walk"]),
+        };
+        return Ok(git.arg("--").run()?.lines().filter_map(parse_id).collect());
     }
-    let home = if name.is_some_and(|name| name.starts_with("refs/")) {
-        &repo.common_dir
-    } else {
-        &repo.git_dir
+    let logs = match reflog {
+        Reflog::Head => repo.git_dir.join("logs/HEAD"),
+        Reflog::Branch(branch) => repo.common_dir.join("logs").join(branch_ref(branch)),
+        Reflog::All => repo.git_dir.join("logs"),
     };
-    let logs = name
-        .into_iter()
-        .fold(home.join("logs"), |logs, name| logs.join(name));
     let mut ids = BTreeSet::new();
-    files::walk(&logs, |path, meta| {
-        if meta.is_file() {
-            let log = input::read_if_there(path, input::LARGE)?.unwrap_or_default();
-            ids.extend(
-                log.lines()
-                    .flat_map(|line| line.splitn_str(3, " ").take(2))
-                    .filter_map(parse_id),
-            );
+    files::for_each_file(&logs, |log| {
+        for entry in input::read_or_empty(log, input::LARGE)?.lines() {
+            // Each entry starts with the old id and the new one.
+            ids.extend(entry.split_str(" ").take(2).filter_map(parse_id));
         }
-        Ok(true)
+        Ok(())
     })?;
     ids.retain(|id| !id.is_null());
     Ok(ids)
 }
 
 /// Git gives up quickly on the locks of the packed refs and the config, so our threads take turns.
-static TURN: Mutex<()> = Mutex::new(());
+pub fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// One step of [`update`].
-pub enum Edit {
+pub enum RefEdit {
     Set(String, ObjectId),
     /// Fails if the ref exists.
     Create(String, ObjectId),
@@ -224,77 +252,65 @@ pub enum Edit {
 }
 
 /// Applies all the edits or none.
-pub fn update(repo: &Repo, why: &str, edits: &[Edit]) -> Result<()> {
+pub fn update(repo: &Repo, why: &str, edits: &[RefEdit]) -> Result<()> {
     if edits.is_empty() {
         return Ok(());
     }
-    let line = |edit: &Edit| match edit {
-        Edit::Set(name, id) => format!("update {name} {id}\n"),
-        Edit::Create(name, id) => format!("create {name} {id}\n"),
-        Edit::Delete(name) => format!("delete {name}\n"),
-        Edit::DeleteAt(name, id) => format!("delete {name} {id}\n"),
-    };
     // Without start and commit, git would apply half a script if we were killed while sending it.
-    let script = format!(
-        "start\n{}commit\n",
-        edits.iter().map(line).collect::<String>()
-    );
-    let _turn = TURN.lock();
-    let patient = [
-        "core.packedRefsTimeout=5000",
-        "core.filesRefLockTimeout=2000",
-        "reftable.lockTimeout=5000",
-    ];
-    let git = repo.git().config(&patient).args([
-        "update-ref",
-        "--no-deref",
-        "--create-reflog",
-        "-m",
-        why,
-        "--stdin",
-    ]);
-    git.input(script).run().map(drop)
-}
-
-/// Removes a deleted branch's section from the config. There may be none, and a leftover does no harm.
-pub fn forget_branch_settings(repo: &Repo, branch: &str) {
-    let _turn = TURN.lock();
-    let _ = repo
-        .git()
-        .args([
-            "config",
-            "--local",
-            "--remove-section",
-            &format!("branch.{branch}"),
-        ])
-        .run();
-}
-
-/// Points HEAD at a branch or, with none, at the commit. No file changes.
-pub fn set_head(repo: &Repo, head: &Head, why: &str) -> Result<()> {
-    match (&head.branch, head.commit) {
-        (Some(branch), _) => repo
-            .git()
-            .args(["symbolic-ref", "-m", why, "HEAD", &branch_ref(branch)])
-            .run()
-            .map(drop),
-        (None, Some(commit)) => update(repo, why, &[Edit::Set("HEAD".into(), commit)]),
-        (None, None) => Err(Error::new(format!(
-            "no commit to put {} on",
-            paths::show(&repo.git_dir)
-        ))),
+    let mut script = String::from("start\n");
+    for edit in edits {
+        script += &match edit {
+            RefEdit::Set(name, id) => format!("update {name} {id}\n"),
+            RefEdit::Create(name, id) => format!("create {name} {id}\n"),
+            RefEdit::Delete(name) => format!("delete {name}\n"),
+            RefEdit::DeleteAt(name, id) => format!("delete {name} {id}\n"),
+        };
     }
+    script += "commit\n";
+    let _turn = take_turn();
+    repo.git()
+        .config(&[
+            "core.packedRefsTimeout=5000",
+            "core.filesRefLockTimeout=2000",
+            "reftable.lockTimeout=5000",
+        ])
+        .args([
+            "update-ref",
+            "--no-deref",
+            "--create-reflog",
+            "-m",
+            why,
+            "--stdin",
+        ])
+        .input(script)
+        .run()?;
+    Ok(())
 }
 
-/// The tracking ref of a remote's default branch, as last fetched.
-pub fn remote_default(repo: &Repo, remote: &str) -> Result<Option<(String, ObjectId)>> {
+/// Points HEAD at the branch or, with none, at the commit. No file changes.
+pub fn set_head(repo: &Repo, head: &Head, why: &str) -> Result<()> {
+    if let Some(branch) = &head.branch {
+        repo.git()
+            .args(["symbolic-ref", "-m", why, "HEAD", &branch_ref(branch)])
+            .run()?;
+        return Ok(());
+    }
+    let Some(commit) = head.commit else {
+        return Err(Error::new(format!(
+            "no commit to put {} on",
+            show(&repo.git_dir)
+        )));
+    };
+    update(repo, why, &[RefEdit::Set("HEAD".into(), commit)])
+}
+
+/// Gives the tracking ref of a remote's default branch, as last fetched.
+pub fn remote_default(repo: &Repo, remote: &str) -> Result<Option<Ref>> {
+    let named = symbolic(repo, &format!("refs/remotes/{remote}/HEAD"))?;
     let guesses = ["main", "master"].map(|name| format!("refs/remotes/{remote}/{name}"));
-    for name in symbolic(repo, &format!("refs/remotes/{remote}/HEAD"))?
-        .into_iter()
-        .chain(guesses)
-    {
+    for name in named.into_iter().chain(guesses) {
         if let Some(id) = resolve(repo, &name)? {
-            return Ok(Some((name, id)));
+            return Ok(Some(Ref { name, id }));
         }
     }
     Ok(None)

@@ -1,28 +1,18 @@
 //! A repository as a value: where it is, what format it has, and whether we may touch it.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use super::gitlink::{self, Flaw, Link};
+use super::format::Format;
+use super::layout::{self, Dirs, Unusable};
 use super::run::Git;
-use super::settings::{Place, Settings};
-use crate::error::{Error, Result};
-use crate::sys::paths::{self, quote, show};
-use crate::sys::{files, process};
-
-/// Extensions under which our reading of refs, objects and worktrees holds. gix would open any.
-const KNOWN_EXTENSIONS: [&str; 10] = [
-    "compatobjectformat",
-    "noop",
-    "noop-v1",
-    "objectformat",
-    "partialclone",
-    "preciousobjects",
-    "refstorage",
-    "relativeworktrees",
-    "submodulepathconfig",
-    "worktreeconfig",
-];
+use super::settings::Settings;
+use super::{config_files, handover};
+use crate::error::{Error, ErrorKind, Hint, Result};
+use crate::sys::access::{self, Sharing};
+use crate::sys::working_dir::WorkingDir;
+use crate::sys::{identity, paths, write};
+use crate::text::show;
 
 /// One worktree of a repository, or a bare one. All paths are real.
 #[derive(Clone, Debug)]
@@ -33,189 +23,143 @@ pub struct Repo {
     pub format: Format,
     /// The index that our caller's git is using, as in a pre-commit hook.
     pub caller_index: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Format {
-    pub hash: gix::hash::Kind,
-    pub reftable: bool,
-    /// A partial clone: a remote has promised the objects that it lacks.
-    pub partial: bool,
-    /// Git never deletes an object here.
-    pub precious: bool,
+    /// Git is asked once, when the settings are first needed.
+    settings: Arc<OnceLock<Result<Settings>>>,
 }
 
 impl Repo {
-    /// The repository that a command starts in: the one at or above `root`, else the caller's.
-    pub fn discover(root: Option<&Path>) -> Result<Self> {
-        let repo = match (
-            root,
-            std::env::var_os("GIT_DIR").filter(|dir| !dir.is_empty()),
-        ) {
-            (Some(root), _) => Self::above(&files::existing_dir(root)?)?,
-            (None, None) => Self::above(&paths::cwd()?)?,
-            // Naming the directory is the caller's word that it is trusted, as it is for git.
-            (None, Some(git_dir)) => {
-                return Self::from_environment(&paths::absolute(git_dir.as_ref())?);
-            }
+    /// Finds the repository that git itself would work on where the caller stands.
+    pub fn of_caller(cwd: &WorkingDir) -> Result<Self> {
+        let variable = |name| match std::env::var_os(name) {
+            Some(path) if !path.is_empty() => cwd.resolve(path.as_ref()).map(Some),
+            _ => Ok(None),
         };
-        repo.trusted()
-    }
-
-    fn from_environment(git_dir: &Path) -> Result<Self> {
-        let git_dir = if git_dir.is_file() {
-            gitlink::read_gitfile(git_dir).unwrap_or_default()
-        } else {
-            git_dir.into()
+        let Some(mut git_dir) = variable("GIT_DIR")? else {
+            return Self::containing(cwd.require()?);
         };
-        let mut repo = Self::open(&git_dir, Some(&paths::cwd()?))?;
-        let variable = |name| {
-            std::env::var_os(name)
-                .map(|path| paths::absolute(path.as_ref()))
-                .transpose()
-        };
+        if git_dir.is_file()
+            && let Ok(target) = layout::read_gitlink(&git_dir)
+        {
+            git_dir = target;
+        }
+        // Naming the directory is the caller's word that it is trusted, as it is for git.
+        let mut repo = Self::open(&git_dir, Some(cwd.require()?))?;
+        handover::include(&repo.common_dir);
         repo.work_tree = variable("GIT_WORK_TREE")?.or(repo.work_tree);
         repo.caller_index = variable("GIT_INDEX_FILE")?;
         Ok(repo)
     }
 
-    fn above(start: &Path) -> Result<Self> {
+    /// Finds the repository at or above a real folder.
+    pub fn containing(start: &Path) -> Result<Self> {
         let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
         let ceilings: Vec<_> = std::env::split_paths(&ceilings)
-            .filter(|dir| dir.is_absolute())
+            .filter(|ceiling| ceiling.is_absolute())
+            .map(|ceiling| identity::resolve(&ceiling))
             .collect();
-        let is_ceiling = |dir: &Path| {
-            dir != start
-                && ceilings
-                    .iter()
-                    .any(|ceiling| paths::resolve(ceiling) == dir)
-        };
-        for dir in start.ancestors().take_while(|dir| !is_ceiling(dir)) {
-            if let Some(repo) = Self::at(dir)? {
-                return Ok(repo);
+        for folder in start.ancestors() {
+            if folder != start && ceilings.iter().any(|ceiling| ceiling == folder) {
+                break;
+            }
+            if let Some(repo) = Self::at(folder)? {
+                return repo.trusted();
             }
         }
-        Err(
-            Error::new(format!("{} is not in a git repository", show(start)))
-                .hint("run this in one, or name one"),
-        )
+        let message = format!("{} is not in a git repository", show(start));
+        Err(Error::of_kind(ErrorKind::NotARepository, message).hint(Hint::NameRepository))
     }
 
-    /// The repository whose worktree or git directory is exactly `dir`. Its owner is not checked.
-    pub fn at(dir: &Path) -> Result<Option<Self>> {
-        match gitlink::test(dir) {
-            Link::Linked { admin: git_dir, .. }
-            | Link::Whole { git_dir }
-            | Link::Broken(Flaw::Copy { admin: git_dir, .. } | Flaw::Moved { admin: git_dir }) => {
-                Self::open(&git_dir, Some(dir)).map(Some)
+    /// Opens the repository whose worktree or git directory is exactly `folder`. Its owner is not checked.
+    pub fn at(folder: &Path) -> Result<Option<Self>> {
+        match layout::follow(folder) {
+            Ok(dirs) => Self::open(&dirs.git_dir, Some(folder)).map(Some),
+            Err(_) if layout::is_git_dir(folder) => Self::open(folder, None).map(Some),
+            Err(Unusable::NoDotGit | Unusable::FolderGone) => Ok(None),
+            Err(why) => {
+                let message = format!("{} is not a usable repository: {why}", show(folder));
+                let hint = Hint::RestoreIfWorktree {
+                    root: folder.into(),
+                };
+                Err(Error::of_kind(ErrorKind::NotARepository, message).hint(hint))
             }
-            _ if gitlink::common_dir_of(dir).is_some() => Self::open(dir, None).map(Some),
-            Link::Broken(Flaw::NoLink | Flaw::FolderGone) => Ok(None),
-            Link::Broken(flaw) => Err(Error::new(format!(
-                "{} is not a usable repository: {flaw}",
-                show(dir)
-            ))
-            .hint(format!(
-                "if it was a worktree, run `git wt-guard restore {}`",
-                quote(dir)
-            ))),
         }
     }
 
-    /// `work_tree` is where the `.git` was found; the repository's own settings may overrule it.
+    /// `work_tree` is where the `.git` was found. The repository's own settings may overrule it.
     pub fn open(git_dir: &Path, work_tree: Option<&Path>) -> Result<Self> {
-        let common_dir = gitlink::common_dir_of(git_dir)
-            .ok_or_else(|| Error::new(format!("{} is not a git directory", show(git_dir))))?;
-        let config = Settings::of_file(&common_dir.join("config"))?;
-        let format = Format::read(&config).map_err(|what| {
-            Error::new(format!(
-                "{} uses {what}, which this release does not know",
-                show(&common_dir)
-            ))
-            .hint("upgrade git-upkeep")
-        })?;
+        let Some(dirs) = Dirs::of(git_dir) else {
+            let message = format!("{} is not a git directory", show(git_dir));
+            return Err(Error::of_kind(ErrorKind::NotARepository, message));
+        };
+        let config = config_files::read_one(&dirs.common_dir.join("config"))?;
+        let format = Format::read(&config, &dirs.common_dir)?;
 
         let mut work_tree = work_tree.map(Path::to_owned);
-        let per_worktree = config.is_on("extensions.worktreeConfig")?;
-        let own = per_worktree
-            .then(|| Settings::of_file(&git_dir.join("config.worktree")))
-            .transpose()?;
-        for config in (git_dir == common_dir)
-            .then_some(config)
-            .into_iter()
-            .chain(own)
-        {
-            if config.is_on("core.bare")? {
-                work_tree = None;
-            } else if let Some(elsewhere) = config
-                .bytes("core.worktree")
-                .filter(|_| work_tree.is_some())
-            {
-                work_tree = Some(paths::resolve(&git_dir.join(paths::from_bytes(&elsewhere))));
-            }
+        if !dirs.is_linked() {
+            work_tree = configured_work_tree(&config, git_dir, work_tree)?;
+        }
+        if config.is_on("extensions.worktreeConfig")? {
+            let own_config = config_files::read_one(&git_dir.join("config.worktree"))?;
+            work_tree = configured_work_tree(&own_config, git_dir, work_tree)?;
         }
         Ok(Self {
-            git_dir: git_dir.into(),
-            common_dir,
+            git_dir: dirs.git_dir,
+            common_dir: dirs.common_dir,
             work_tree,
             format,
             caller_index: None,
+            settings: Arc::default(),
         })
     }
 
-    /// Another worktree of this repository.
+    /// Gives another worktree of this repository.
     pub fn sibling(&self, git_dir: &Path, work_tree: Option<&Path>) -> Self {
         Self {
             git_dir: git_dir.into(),
+            common_dir: self.common_dir.clone(),
             work_tree: work_tree.map(Path::to_owned),
+            format: self.format,
             caller_index: None,
-            ..self.clone()
+            settings: Arc::default(),
         }
     }
 
-    /// This worktree at another place, as while its folder is renamed.
+    /// Gives this worktree at another place, as while its folder is renamed.
     pub fn with_root(&self, root: &Path) -> Self {
         self.sibling(&self.git_dir, Some(root))
     }
 
-    /// The repository as a whole, apart from any worktree.
+    /// Gives this worktree's HEAD, refs and index, for when its folder may be gone.
+    pub fn without_root(&self) -> Self {
+        self.sibling(&self.git_dir, None)
+    }
+
+    /// Gives the repository as a whole, apart from any worktree.
     pub fn common(&self) -> Self {
         self.sibling(&self.common_dir, None)
     }
 
-    /// Honours `safe.directory`. We name the git directory in every call, and git checks only those that it finds.
+    /// Honours `safe.directory`. Git checks only a repository that it finds by itself, and our calls name theirs.
     pub fn trusted(self) -> Result<Self> {
-        let ours = |path: &Path| {
-            path.metadata()
-                .is_ok_and(|meta| meta.uid() == process::our_user())
+        let is_ours = |path: &Path| {
+            access::owner_of(path).is_some_and(|owner| owner.user == access::our_user())
         };
-        let dir = self.work_tree.clone().unwrap_or_else(|| self.path());
-        if ours(&self.git_dir) && ours(&dir) {
-            return Ok(self);
+        let folder = self.work_tree.as_deref().unwrap_or(self.home());
+        if !is_ours(&self.git_dir) || !is_ours(folder) {
+            let git = Git::at(folder).env("GIT_CEILING_DIRECTORIES", paths::parent(folder));
+            if let Err(error) = git.args(["rev-parse", "--git-dir"]).run() {
+                return Err(explain_refusal(error, folder));
+            }
         }
-        let answer = Git::at(&dir)
-            .env("GIT_CEILING_DIRECTORIES", paths::parent(&dir))
-            .args(["rev-parse", "--git-dir"])
-            .run();
-        match answer {
-            Ok(_) => Ok(self),
-            Err(error) if error.message.contains("dubious ownership") => Err(Error::new(format!(
-                "git refuses {}, because another user owns it",
-                show(&dir)
-            ))
-            .hint(format!(
-                "run as its owner, or trust it: `git config --global --add safe.directory {}`",
-                quote(&dir)
-            ))),
-            Err(error) => Err(error),
-        }
+        handover::include(&self.common_dir);
+        Ok(self)
     }
 
-    /// The folder by which people know the repository: its main checkout, if it has one that we can tell.
-    pub fn path(&self) -> PathBuf {
+    /// Gives the folder by which people know the repository: its main checkout, if it has one that we can tell.
+    pub fn home(&self) -> &Path {
         match &self.work_tree {
-            Some(root) if !self.is_linked() => root.clone(),
-            _ => home_of(&self.common_dir),
+            Some(root) if !self.is_linked() => root,
+            _ => layout::home_of(&self.common_dir),
         }
     }
 
@@ -224,38 +168,58 @@ impl Repo {
     }
 
     pub fn root(&self) -> Result<&Path> {
-        let bare = || {
-            Error::new(format!("{} has no worktree", show(&self.git_dir))).hint("name a checkout")
-        };
-        self.work_tree.as_deref().ok_or_else(bare)
+        self.work_tree.as_deref().ok_or_else(|| {
+            Error::new(format!("{} has no worktree", show(&self.git_dir))).hint(Hint::NameCheckout)
+        })
     }
 
-    /// Git, pinned to this repository so that it can never climb to another.
+    /// Gives git, pinned to this repository so that it can never climb to another.
     pub fn git(&self) -> Git {
-        let mut git =
-            Git::at(self.work_tree.as_ref().unwrap_or(&self.git_dir)).env("GIT_DIR", &self.git_dir);
-        for (name, path) in [
-            ("GIT_WORK_TREE", &self.work_tree),
-            ("GIT_INDEX_FILE", &self.caller_index),
-        ] {
-            if let Some(path) = path {
-                git = git.env(name, path);
-            }
+        self.pin(Git::at)
+    }
+
+    fn pin(&self, start: fn(&Path) -> Git) -> Git {
+        let folder = self.work_tree.as_ref().unwrap_or(&self.git_dir);
+        // With a relative name, `includeIf "gitdir:…"` also sees the symlink by which the user's shell came here.
+        let git_dir = match self.git_dir.strip_prefix(folder) {
+            Ok(rest) if rest == Path::new(".git") => rest,
+            Ok(rest) if rest == Path::new("") => Path::new("."),
+            _ => &self.git_dir,
+        };
+        let mut git = start(folder).env("GIT_DIR", git_dir);
+        if let Some(root) = &self.work_tree {
+            git = git.env("GIT_WORK_TREE", root);
+        }
+        if let Some(index) = &self.caller_index {
+            git = git.env("GIT_INDEX_FILE", index);
         }
         git
     }
 
-    pub fn settings(&self) -> Result<Settings> {
-        Settings::load(Some(Place {
-            git_dir: &self.git_dir,
-            common_dir: &self.common_dir,
-        }))
+    /// Gives the settings as `git config` reads them here.
+    pub fn settings(&self) -> Result<&Settings> {
+        let asked = self
+            .settings
+            .get_or_init(|| Settings::ask(self.pin(Git::with_users_settings), &[]));
+        asked.as_ref().map_err(Error::clone)
+    }
+
+    /// Gives those of the settings that come from the repository's own config and what that includes.
+    pub fn own_settings(&self) -> Result<Settings> {
+        Settings::ask(
+            self.pin(Git::with_users_settings),
+            &["--local", "--includes"],
+        )
     }
 
     pub fn index_path(&self) -> PathBuf {
         self.caller_index
             .clone()
             .unwrap_or_else(|| self.git_dir.join("index"))
+    }
+
+    pub fn index_lock(&self) -> PathBuf {
+        self.git_dir.join("index.lock")
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -265,73 +229,63 @@ impl Repo {
             .is_ok_and(|meta| meta.len() > 0)
     }
 
-    /// Where we keep `what` for this repository, so that it outlives any worktree.
-    pub fn ours(&self, what: &str) -> PathBuf {
-        self.common_dir.join("upkeep").join(what)
-    }
-
-    /// The lock that a job, a reset or a removal takes on this worktree.
-    pub fn lock_path(&self) -> PathBuf {
-        self.ours("locks").join(self.key())
-    }
-
-    /// A file name that stands for this worktree, wherever its folder moves.
-    pub fn key(&self) -> PathBuf {
-        // Git never gives an admin directory a name with a blank in it.
-        paths::from_bytes(if self.is_linked() {
-            paths::name(&self.git_dir)
-        } else {
-            b"main worktree"
-        })
-    }
-}
-
-/// The main checkout of a common directory, or itself if it is bare or stands apart.
-pub fn home_of(common_dir: &Path) -> PathBuf {
-    if paths::name(common_dir) == b".git" {
-        paths::parent(common_dir)
-    } else {
-        common_dir
-    }
-    .into()
-}
-
-impl Format {
-    fn read(config: &Settings) -> Result<Self, String> {
-        let version = config
-            .text("core.repositoryFormatVersion")
-            .unwrap_or("0".into());
-        let unknown =
-            |key: &String| !KNOWN_EXTENSIONS.contains(&key.trim_start_matches("extensions."));
-        match (
-            version.as_str(),
-            config.keys("extensions").into_iter().find(unknown),
-        ) {
-            ("0", _) | ("1", None) => {}
-            ("1", Some(key)) => return Err(key),
-            _ => return Err(format!("repository format {version}")),
+    /// Gives a file name that stands for this worktree, wherever its folder moves.
+    pub fn worktree_key(&self) -> &Path {
+        if self.is_linked() {
+            return paths::from_bytes(paths::name(&self.git_dir));
         }
-        let hash = match config.text("extensions.objectFormat").as_deref() {
-            None | Some("sha1") => gix::hash::Kind::Sha1,
-            Some("sha256") => gix::hash::Kind::Sha256,
-            Some(other) => return Err(format!("the object format {other}")),
-        };
-        let reftable = match config.text("extensions.refStorage").as_deref() {
-            None | Some("files") => false,
-            Some("reftable") => true,
-            Some(other) => return Err(format!("the ref storage {other}")),
-        };
-        let is_on = |key: &str| config.is_on(key).unwrap_or(false);
-        let partial = config.text("extensions.partialClone").is_some()
-            || config
-                .keys("remote")
-                .iter()
-                .any(|key| key.ends_with(".promisor") && is_on(key));
-        Ok(Self {
-            hash,
-            reftable,
-            partial,
-            precious: is_on("extensions.preciousObjects"),
+        // Git never gives an admin directory a name with a blank in it.
+        Path::new("main worktree")
+    }
+
+    /// Gives the place of one of our own files, which outlive any worktree.
+    pub fn own_path(&self, name: &str) -> PathBuf {
+        self.common_dir.join("upkeep").join(name)
+    }
+
+    /// Says how far our own files are opened to other users.
+    pub fn sharing(&self) -> Result<Sharing> {
+        config_files::sharing(&Dirs {
+            git_dir: self.git_dir.clone(),
+            common_dir: self.common_dir.clone(),
         })
     }
+
+    /// Creates one of our folders for saved bytes. In a shared repository each user gets one of their own.
+    pub fn make_private_folder(&self, name: &str) -> Result<PathBuf> {
+        let mut folder = self.own_path(name);
+        write::make_shared_folders(paths::parent(&folder), self.sharing()?)?;
+        let us = access::our_user();
+        if us != access::ROOT && access::owner_of(&folder).is_some_and(|owner| owner.user != us) {
+            folder = self.own_path(&format!("{name}-{us}"));
+        }
+        write::make_private_folder(&folder)?;
+        Ok(folder)
+    }
+}
+
+fn configured_work_tree(
+    config: &Settings,
+    git_dir: &Path,
+    found: Option<PathBuf>,
+) -> Result<Option<PathBuf>> {
+    if config.is_on("core.bare")? || found.is_none() {
+        return Ok(None);
+    }
+    match config.bytes("core.worktree") {
+        Some(elsewhere) => Ok(Some(identity::resolve(
+            &git_dir.join(paths::from_bytes(&elsewhere)),
+        ))),
+        None => Ok(found),
+    }
+}
+
+fn explain_refusal(error: Error, folder: &Path) -> Error {
+    if error.kind() != ErrorKind::Untrusted {
+        return error;
+    }
+    let message = format!("git refuses {}, because another user owns it", show(folder));
+    Error::of_kind(ErrorKind::Untrusted, message).hint(Hint::Trust {
+        folder: folder.into(),
+    })
 }

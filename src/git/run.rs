@@ -1,16 +1,17 @@
-//! The one runner of the git executable.
+//! The one runner of the git executable. It is also the one place that reads git's complaints, to give them a kind.
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::ObjectId;
-use crate::error::{Context, Error, Result};
+use super::ids::{ObjectId, parse_id};
+use crate::error::{Cannot, Error, ErrorKind, Hint, Result};
 use crate::sys::{child, paths};
+use crate::text::show_bytes;
 
 /// Variables that would aim git at the caller's repository, or change how it reads our arguments.
 /// `GIT_CONFIG_PARAMETERS` and `GIT_CONFIG_COUNT` pass, as they do between git's own commands.
@@ -48,23 +49,18 @@ pub struct Git {
     verb: String,
 }
 
+/// A run of git that has ended, well or not.
+pub struct Finished<T = Vec<u8>> {
+    verb: String,
+    status: ExitStatus,
+    pub stdout: T,
+    pub stderr: Vec<u8>,
+}
+
 impl Git {
-    /// Git in `dir`, unable to prompt, fetch lazily, refresh an index in passing or start maintenance.
-    pub fn at(dir: &Path) -> Self {
-        let mut command = Command::new("git");
-        forget_caller(&mut command);
-        command.current_dir(dir).envs([
-            ("GIT_NO_LAZY_FETCH", "1"),
-            ("GIT_OPTIONAL_LOCKS", "0"),
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("LC_ALL", "C"),
-        ]);
-        let git = Self {
-            command,
-            input: Vec::new(),
-            verb: String::new(),
-        };
-        git.config(&[
+    /// Git in `folder`, unable to prompt, fetch lazily, refresh an index in passing or start maintenance.
+    pub fn at(folder: &Path) -> Self {
+        Self::with_users_settings(folder).config(&[
             "color.ui=false",
             "core.fsmonitor=",
             "gc.auto=0",
@@ -73,10 +69,28 @@ impl Git {
         ])
     }
 
-    /// Settings for this call; they come before the verb.
+    /// As [`Git::at`] with no setting of ours, for asking what the user's are.
+    pub fn with_users_settings(folder: &Path) -> Self {
+        let mut command = Command::new("git");
+        forget_caller(&mut command);
+        command.current_dir(folder).envs([
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("LC_ALL", "C"),
+        ]);
+        Self {
+            command,
+            input: Vec::new(),
+            verb: String::new(),
+        }
+    }
+
+    /// Adds settings for this call. They have to come before the verb.
     pub fn config(mut self, settings: &[&str]) -> Self {
-        self.command
-            .args(settings.iter().flat_map(|setting| ["-c", setting]));
+        for setting in settings {
+            self.command.args(["-c", setting]);
+        }
         self
     }
 
@@ -99,7 +113,7 @@ impl Git {
         self
     }
 
-    /// For a checkout, which in a partial clone has to fetch the files that it needs.
+    /// Lets a checkout in a partial clone fetch the files that it needs.
     pub fn may_fetch(mut self) -> Self {
         self.command.env_remove("GIT_NO_LAZY_FETCH");
         self
@@ -111,142 +125,221 @@ impl Git {
             .config(&["core.splitIndex=false", "core.hooksPath=/dev/null"])
     }
 
+    /// Reads objects from these folders too, whatever the alternates file says.
+    pub fn borrowing_from(self, stores: &[PathBuf]) -> Self {
+        // With every byte in octal, not even a colon in a name can end an entry.
+        let quote = |store: &PathBuf| {
+            let octal: String = paths::bytes(store)
+                .iter()
+                .map(|byte| format!("\\{byte:03o}"))
+                .collect();
+            format!("\"{octal}\"")
+        };
+        let entries: Vec<_> = stores.iter().map(quote).collect();
+        self.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", entries.join(":"))
+    }
+
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
         self
     }
 
-    /// Git's standard output. Any exit but 0 is an error: a failure never reads as an empty answer.
+    /// Gives git's standard output. Any exit but 0 is an error, so a failure never reads as an empty answer.
     pub fn run(self) -> Result<Vec<u8>> {
-        self.stream(|stdout| {
-            let mut bytes = Vec::new();
-            stdout.read_to_end(&mut bytes).map(|_| bytes)
-        })
+        Ok(self.finish()?.succeeded()?.stdout)
     }
 
-    /// The one line that git prints.
+    /// Gives the one line that git prints.
     pub fn text(self) -> Result<String> {
         Ok(self.run()?.trim_end().to_str_lossy().into())
     }
 
-    /// The one object id that git prints.
+    /// Gives the one object id that git prints.
     pub fn id(self) -> Result<ObjectId> {
-        super::parse_id(&self.run()?).ok_or_else(|| Error::new("git printed no object id"))
+        parse_id(&self.run()?).ok_or_else(|| Error::new("git printed no object id"))
     }
 
-    /// For a question that git answers with exit 1 when the answer is no.
+    /// Puts a question that git answers with exit 1 when the answer is no.
     pub fn ask(self) -> Result<Option<Vec<u8>>> {
-        let verb = self.verb.clone();
-        let mut bytes = Vec::new();
-        match self.finish(|stdout| stdout.read_to_end(&mut bytes))? {
-            (status, ..) if status.code() == Some(1) => Ok(None),
-            (status, stderr, _) => check(&verb, status, &stderr).map(|()| Some(bytes)),
-        }
+        self.finish()?.answer()
     }
 
-    /// Hands git's output to `read` as it comes, for output too large to hold.
+    /// Hands git's output to `read` as it comes, for output that is too large to hold.
     pub fn stream<T>(self, read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>) -> Result<T> {
-        let verb = self.verb.clone();
-        let (status, stderr, value) = self.finish(read)?;
-        check(&verb, status, &stderr).map(|()| value)
+        Ok(self.finish_with(read)?.succeeded()?.stdout)
     }
 
-    /// Git's standard output and its warnings.
-    pub fn run_with_warnings(self) -> Result<(Vec<u8>, Vec<u8>)> {
-        let verb = self.verb.clone();
-        let mut bytes = Vec::new();
-        let (status, stderr, _) = self.finish(|stdout| stdout.read_to_end(&mut bytes))?;
-        check(&verb, status, &stderr).map(|()| (bytes, stderr))
-    }
-
-    /// For the network: after `limit`, git and all that it started are ended.
+    /// Runs a call that uses the network. After `limit`, git and all that it started are ended.
     pub fn run_within(mut self, limit: Option<Duration>) -> Result<Vec<u8>> {
         self.command.envs([
             ("SSH_ASKPASS_REQUIRE", "never"),
             ("GCM_INTERACTIVE", "never"),
         ]);
-        let output = child::output_within(&mut self.command, limit).cannot("run git")?;
-        let output = output.ok_or_else(|| Error::new("no answer within the time limit"))?;
-        check(&self.verb, output.status, &output.stderr).map(|()| output.stdout)
+        let Some(output) = child::output_within(&mut self.command, limit).cannot("run git")? else {
+            return Err(Error::of_kind(
+                ErrorKind::TimedOut,
+                "no answer within the time limit",
+            ));
+        };
+        let finished = Finished {
+            verb: self.verb,
+            status: output.status,
+            stdout: output.stdout,
+            stderr: output.stderr,
+        };
+        Ok(finished.succeeded()?.stdout)
     }
 
-    fn finish<T>(
+    /// Runs git for a caller that judges the outcome itself.
+    pub fn finish(self) -> Result<Finished> {
+        self.finish_with(|stdout| {
+            let mut bytes = Vec::new();
+            stdout.read_to_end(&mut bytes)?;
+            Ok(bytes)
+        })
+    }
+
+    fn finish_with<T>(
         mut self,
         read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
-    ) -> Result<(ExitStatus, Vec<u8>, T)> {
+    ) -> Result<Finished<T>> {
         let stdin = if self.input.is_empty() {
             Stdio::null()
         } else {
             Stdio::piped()
         };
-        let mut child = self
-            .command
+        self.command
             .stdin(stdin)
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .cannot("run git")?;
-        let (stdin, Some(stdout), Some(mut stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
+            .stderr(Stdio::piped());
+        let mut child = self.command.spawn().cannot("run git")?;
+        let (Some(stdout), Some(mut stderr)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(Error::new("cannot read git's output"));
         };
-        let mut messages = Vec::new();
+        let mut complaints = Vec::new();
+        // Each pipe has a thread of its own, since git blocks on any that is full.
         let value = std::thread::scope(|scope| {
-            if let Some(mut stdin) = stdin {
+            if let Some(mut stdin) = child.stdin.take() {
                 scope.spawn(move || stdin.write_all(&self.input));
             }
-            scope.spawn(|| stderr.read_to_end(&mut messages));
+            scope.spawn(|| stderr.read_to_end(&mut complaints));
             read(&mut BufReader::new(stdout))
         });
         let status = child.wait().cannot("wait for git")?;
-        Ok((status, messages, value.cannot("read git's output")?))
+        Ok(Finished {
+            verb: self.verb,
+            status,
+            stdout: value.cannot("read git's output")?,
+            stderr: complaints,
+        })
     }
 }
 
-fn check(verb: &str, status: ExitStatus, stderr: &[u8]) -> Result<()> {
-    if status.success() {
-        return Ok(());
+impl<T> Finished<T> {
+    pub fn succeeded(self) -> Result<Self> {
+        if self.status.success() {
+            Ok(self)
+        } else {
+            Err(self.error())
+        }
     }
-    let lines = ByteSlice::lines(stderr)
-        .filter(|line| !line.starts_with(b"hint:"))
-        .map(<[u8]>::trim_ascii);
-    let said: Vec<_> = lines
-        .filter(|line| !line.is_empty())
-        .map(|line| {
-            line.strip_prefix(b"fatal: ")
-                .or(line.strip_prefix(b"error: "))
-                .unwrap_or(line)
-        })
-        .take(3)
-        .map(paths::show_bytes)
-        .collect();
-    let said = if said.is_empty() {
-        status.to_string()
-    } else {
-        said.join(" ")
-    };
-    Err::<(), _>(said).cannot(&format!("run git {verb}"))
+
+    /// Takes exit 1 for the answer no.
+    pub fn answer(self) -> Result<Option<T>> {
+        if self.status.code() == Some(1) {
+            return Ok(None);
+        }
+        Ok(Some(self.succeeded()?.stdout))
+    }
+
+    /// Whether git stopped itself with a fatal error, as opposed to being killed.
+    pub fn has_died(&self) -> bool {
+        self.status.code() == Some(128)
+    }
+
+    pub fn error(&self) -> Error {
+        let says = |words: &str| self.stderr.contains_str(words);
+        let kind = if says("No space left") || says("quota exceeded") {
+            ErrorKind::DiskFull
+        } else if says("dubious ownership") {
+            ErrorKind::Untrusted
+        } else if says("Permission denied") {
+            ErrorKind::PermissionDenied
+        } else {
+            ErrorKind::Git
+        };
+        Error::of_kind(kind, format!("cannot run git {}", self.verb)).caused_by(self.complaint())
+    }
+
+    /// Gives the first few things that git said, on one line.
+    fn complaint(&self) -> String {
+        let mut said = Vec::new();
+        for line in ByteSlice::lines(self.stderr.as_slice()).map(<[u8]>::trim_ascii) {
+            if !line.is_empty() && !line.starts_with(b"hint:") && said.len() < 3 {
+                let text = line
+                    .strip_prefix(b"fatal: ")
+                    .or(line.strip_prefix(b"error: "));
+                said.push(show_bytes(text.unwrap_or(line)));
+            }
+        }
+        if said.is_empty() {
+            self.status.to_string()
+        } else {
+            said.join(" ")
+        }
+    }
+
+    /// Gives git's warning about a part of the worktree that it may not read. Git goes on without that part.
+    pub fn unreadable_path_warning(&self) -> Option<String> {
+        let warning = ByteSlice::lines(self.stderr.as_slice()).find(|line| {
+            // A file with an absolute name, such as the user's list of ignored files, is not in the worktree.
+            let is_outside = line.contains_str("unable to access '/");
+            let is_refusal = line.contains_str("could not open directory")
+                || line.ends_with(b": Permission denied");
+            is_refusal && !is_outside
+        })?;
+        Some(show_bytes(
+            warning.strip_prefix(b"warning: ").unwrap_or(warning),
+        ))
+    }
+}
+
+/// Splits git's `-z` output.
+pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output
+        .split(|byte| *byte == 0)
+        .filter(|field| !field.is_empty())
+}
+
+/// Joins paths as git's `-z --stdin` reads them.
+pub fn nul_separated(list: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
+    let mut joined = Vec::new();
+    for path in list {
+        joined.extend_from_slice(paths::bytes(path.as_ref()));
+        joined.push(0);
+    }
+    joined
+}
+
+/// Gives a path on a line of its own, in git's quotes if it needs them.
+pub fn quoted_line(path: &Path) -> Vec<u8> {
+    let mut line = gix::quote::ansi_c::quote(paths::bytes(path).as_bstr()).to_vec();
+    line.push(b'\n');
+    line
 }
 
 /// Fails unless git 2.39 or newer is on the PATH.
 pub fn require_git() -> Result<()> {
-    let install = "install git 2.39 or newer and put it on the PATH";
-    let version = Git::at(Path::new("/"))
-        .arg("version")
-        .text()
-        .map_err(|error| error.hint(install))?;
+    let asked = Git::at(Path::new("/")).arg("version").text();
+    let version = asked.map_err(|error| error.hint(Hint::InstallGit))?;
     let number = version.strip_prefix("git version ").unwrap_or_default();
     let parts: Vec<u32> = number
         .split('.')
         .map_while(|part| part.parse().ok())
         .collect();
-    if parts.as_slice() < [2, 39].as_slice() {
-        return Err(Error::new(format!(
-            "`{}` is too old",
-            paths::show_bytes(version.as_bytes())
-        ))
-        .hint(install));
+    if parts < vec![2, 39] {
+        let message = format!("`{}` is too old", show_bytes(version.as_bytes()));
+        return Err(Error::new(message).hint(Hint::InstallGit));
     }
     Ok(())
 }

@@ -1,16 +1,19 @@
 //! What is dirty here, whatever config or index bits would hide.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::fields;
-use super::index::{Index, Item};
+use super::index::{Index, IndexEntry};
+use super::refs;
 use super::repo::Repo;
-use crate::error::{Error, Result};
-use crate::sys::{files, paths};
+use super::run::fields;
+use crate::error::{Error, Hint, Result};
+use crate::sys::{files, identity, paths, write};
+use crate::text::show;
 
-/// Settings that would let git pass over an edit or a new file.
+/// These overrule the settings that would let git pass over an edit or a new file.
 const THOROUGH: [&str; 4] = [
     "core.checkStat=default",
     "core.trustCtime=true",
@@ -20,32 +23,61 @@ const THOROUGH: [&str; 4] = [
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
-    /// The two letters of `git status --porcelain`.
-    pub code: [u8; 2],
+    /// The two letters of `git status --porcelain`: one for the index and one for the file.
+    code: [u8; 2],
     pub path: PathBuf,
-    /// An index bit hides it from `git status`.
-    pub hidden: bool,
+    /// A plain `git status` does not show it.
+    pub is_hidden: bool,
 }
 
 impl Change {
+    pub fn new(code: &[u8; 2], path: impl Into<PathBuf>) -> Self {
+        Self {
+            code: *code,
+            path: path.into(),
+            is_hidden: false,
+        }
+    }
+
+    pub fn hidden(code: &[u8; 2], path: impl Into<PathBuf>) -> Self {
+        Self {
+            is_hidden: true,
+            ..Self::new(code, path)
+        }
+    }
+
     pub fn is_untracked(&self) -> bool {
         &self.code == b"??"
     }
 
-    /// A tracked file that is gone from disk, with nothing staged.
+    pub fn is_staged(&self) -> bool {
+        self.code[0] != b' ' && !self.is_untracked()
+    }
+
+    /// Whether this is a tracked file that is gone from disk, with nothing staged.
     pub fn is_missing(&self) -> bool {
         &self.code == b" D"
     }
 
-    /// A file that HEAD does not have.
+    /// Whether the file is gone from the disk or from the index.
+    pub fn is_deletion(&self) -> bool {
+        self.code.contains(&b'D')
+    }
+
+    /// Whether this is a file that HEAD does not have.
     pub fn is_new(&self) -> bool {
         self.is_untracked() || self.code.contains(&b'A')
     }
 
-    /// The line that `git status --porcelain` prints.
+    /// Gives the line that `git status --porcelain` prints.
     pub fn line(&self) -> String {
-        format!("{} {}", self.code.as_bstr(), paths::show(&self.path))
+        format!("{} {}", self.code.as_bstr(), show(&self.path))
     }
+}
+
+pub struct Submodule {
+    pub path: PathBuf,
+    pub repo: Repo,
 }
 
 pub struct Status {
@@ -53,8 +85,8 @@ pub struct Status {
     /// Ignored files, and folders that are ignored as a whole.
     pub ignored: Vec<PathBuf>,
     pub index: Index,
-    /// The submodules that are checked out, by path.
-    pub submodules: Vec<(PathBuf, Repo)>,
+    /// The submodules that are checked out.
+    pub submodules: Vec<Submodule>,
     /// The submodules that are not.
     pub absent_submodules: Vec<PathBuf>,
     /// How many entries a sparse checkout leaves out.
@@ -65,79 +97,57 @@ impl Status {
     pub fn read(repo: &Repo) -> Result<Self> {
         let (listed, index) = std::thread::scope(|scope| {
             let index = scope.spawn(|| Index::read(repo));
-            (
-                porcelain(repo),
-                index
-                    .join()
-                    .unwrap_or_else(|_| Err(Error::new("cannot read the index"))),
-            )
+            (porcelain(repo), index.join())
         });
-        let (ignored, changes): (Vec<_>, _) = listed?
-            .into_iter()
-            .partition(|change| &change.code == b"!!");
+        let listed = listed?;
         let mut status = Self {
-            changes,
-            ignored: ignored.into_iter().map(|change| change.path).collect(),
-            index: index?,
+            changes: Vec::new(),
+            ignored: Vec::new(),
+            index: index.map_err(|_| Error::new("cannot read the index"))??,
             submodules: Vec::new(),
             absent_submodules: Vec::new(),
             left_out: 0,
         };
+        for line in fields(&listed) {
+            match line {
+                [b'!', b'!', b' ', path @ ..] => {
+                    status.ignored.push(paths::from_bytes(path).into())
+                }
+                [x, y, b' ', path @ ..] => status
+                    .changes
+                    .push(Change::new(&[*x, *y], paths::from_bytes(path))),
+                _ => return Err(Error::new("git status printed something unexpected")),
+            }
+        }
         status.add_hidden(repo)?;
         status.add_submodules(repo)?;
         Ok(status)
     }
 
-    /// Looks at the files that `assume-unchanged` and `skip-worktree` hide, through an index without those bits.
+    /// Adds the changes that `assume-unchanged` and `skip-worktree` hide.
     fn add_hidden(&mut self, repo: &Repo) -> Result<()> {
         let root = repo.root()?;
-        let sparse = self.index.items().any(|item| item.skips_worktree())
+        let is_sparse = self.index.entries().any(|entry| entry.skips_worktree())
             && repo.settings()?.is_on("core.sparseCheckout")?;
         let mut hidden = Vec::new();
-        for item in self
-            .index
-            .items()
-            .filter(|item| item.skips_worktree() || item.is_hidden())
-        {
-            if sparse && item.skips_worktree() && !files::exists(&root.join(item.path)) {
+        for entry in self.index.entries() {
+            if is_sparse && entry.skips_worktree() && !files::exists(&root.join(entry.path)) {
                 self.left_out += 1;
-            } else if item.is_hidden() && !item.is_submodule() {
-                hidden.push(item);
+            } else if entry.is_hidden() && !entry.is_submodule() {
+                hidden.push(entry);
             }
         }
         if hidden.is_empty() {
             return Ok(());
         }
-        let scratch = files::temp_dir()?;
-        let git = || {
-            let git = repo.git().scratch_index(&scratch.path().join("index"));
-            git.config(&THOROUGH)
-                .config(&["core.sparseCheckout=false", "index.sparse=false"])
-        };
-        let line = |item: &Item| {
-            let entry = item.entry();
-            [
-                format!("{:o} {}\t", entry.kind as u16, entry.id).as_bytes(),
-                paths::bytes(item.path),
-                b"\0",
-            ]
-            .concat()
-        };
-        git()
-            .args(["update-index", "-z", "--index-info"])
-            .input(hidden.iter().flat_map(line).collect::<Vec<_>>())
-            .run()?;
-        git().args(["update-index", "-q", "--refresh"]).ask()?;
-        let differing = git().args(["diff-files", "-z", "--name-status"]).run()?;
-        for [letter, path] in fields(&differing).collect::<Vec<_>>().as_chunks().0 {
-            let path = paths::from_bytes(path);
-            match self.changes.iter_mut().find(|change| change.path == path) {
-                Some(staged) => staged.code[1] = letter[0],
-                None => self.changes.push(Change {
-                    code: [b' ', letter[0]],
-                    path,
-                    hidden: true,
-                }),
+        for found in compare_without_bits(repo, &hidden)? {
+            match self
+                .changes
+                .iter_mut()
+                .find(|change| change.path == found.path)
+            {
+                Some(staged) => staged.code[1] = found.code[1],
+                None => self.changes.push(found),
             }
         }
         Ok(())
@@ -146,96 +156,116 @@ impl Status {
     /// Git would ask each submodule with its own settings and bits, and never looks into one that is not checked out.
     fn add_submodules(&mut self, repo: &Repo) -> Result<()> {
         let root = repo.root()?;
-        for item in self
+        for entry in self
             .index
-            .items()
-            .filter(|item| item.is_submodule() && item.stage() <= 2)
+            .entries()
+            .filter(|entry| entry.is_submodule() && !entry.is_theirs())
         {
-            let (path, dir) = (item.path.to_owned(), root.join(item.path));
-            if !files::stat_below(root, &path)?.is_some_and(|meta| meta.is_dir()) {
+            if !files::stat_below(root, entry.path)?.is_some_and(|meta| meta.is_dir()) {
                 continue;
             }
-            if let Some(submodule) = Repo::at(&dir)?.filter(|found| found.work_tree.is_some()) {
-                let submodule = submodule.with_root(&dir).trusted()?;
-                let listed = self.changes.iter().any(|change| change.path == path);
-                let moved = || {
-                    Ok::<_, Error>(super::refs::head(&submodule)?.commit != Some(item.entry().id))
-                };
-                if !listed && (moved()? || !Self::read(&submodule)?.changes.is_empty()) {
-                    self.changes.push(Change {
-                        code: *b" M",
-                        path: path.clone(),
-                        hidden: item.is_hidden(),
-                    });
+            let folder = root.join(entry.path);
+            let Some(submodule) = Repo::at(&folder)?.filter(|found| found.work_tree.is_some())
+            else {
+                for stray in files::list(&folder)? {
+                    self.changes
+                        .push(Change::hidden(b"??", paths::moved_into(entry.path, &stray)));
                 }
-                self.submodules.push((path, submodule));
-            } else {
-                let strays = files::list(&dir)?
-                    .into_iter()
-                    .map(|stray| path.join(paths::from_bytes(paths::name(&stray))));
-                self.changes.extend(strays.map(|path| Change {
-                    code: *b"??",
-                    path,
-                    hidden: true,
-                }));
-                self.absent_submodules.push(path);
+                self.absent_submodules.push(entry.path.into());
+                continue;
+            };
+            let submodule = submodule.with_root(&folder).trusted()?;
+            let is_listed = self.changes.iter().any(|change| change.path == entry.path);
+            if !is_listed && has_drifted(&submodule, entry)? {
+                self.changes.push(Change {
+                    is_hidden: entry.is_hidden(),
+                    ..Change::new(b" M", entry.path)
+                });
             }
+            self.submodules.push(Submodule {
+                path: entry.path.into(),
+                repo: submodule,
+            });
         }
-        self.submodules.dedup_by(|a, b| a.0 == b.0);
+        // A submodule in conflict has several entries.
+        self.submodules.dedup_by(|a, b| a.path == b.path);
         Ok(())
     }
 
     pub fn is_submodule(&self, path: &Path) -> bool {
         self.submodules
             .iter()
-            .any(|(submodule, _)| submodule == path)
+            .any(|submodule| submodule.path == path)
+    }
+
+    pub fn untracked(&self) -> impl Iterator<Item = &Path> {
+        self.changes
+            .iter()
+            .filter(|change| change.is_untracked())
+            .map(|change| change.path.as_path())
     }
 }
 
-fn porcelain(repo: &Repo) -> Result<Vec<Change>> {
-    // Looking for renames would make a partial clone fetch.
-    let options = [
-        "--untracked-files=all",
-        "--ignored=matching",
-        "--ignore-submodules=dirty",
-        "--no-renames",
-    ];
-    // A repository that came from a Mac says to ignore case, which here would hide `A` behind a tracked `a`.
-    let tells_case =
-        files::exists(&repo.root()?.join(".git")) && !files::exists(&repo.root()?.join(".GIT"));
-    let git = repo
-        .git()
-        .config(&THOROUGH)
-        .config(if tells_case {
-            &["core.ignoreCase=false"]
-        } else {
-            &[]
-        })
-        .args(["status", "--porcelain=v1", "-z"])
-        .args(options);
-    let (output, warnings) = git.run_with_warnings()?;
-    // Git only warns about a folder that it may not enter, and then calls the tree clean.
-    let blind = |line: &&[u8]| {
-        line.contains_str("could not open directory") || line.ends_with(b": Permission denied")
+fn has_drifted(submodule: &Repo, recorded: IndexEntry) -> Result<bool> {
+    Ok(refs::head(submodule)?.commit != Some(recorded.id())
+        || !Status::read(submodule)?.changes.is_empty())
+}
+
+/// Compares some files with their blobs, through a scratch index in which no bit hides them.
+fn compare_without_bits(repo: &Repo, entries: &[IndexEntry]) -> Result<Vec<Change>> {
+    let scratch = write::scratch_folder()?;
+    let git = || {
+        repo.git()
+            .scratch_index(&scratch.path().join("index"))
+            .config(&THOROUGH)
+            .config(&["core.sparseCheckout=false", "index.sparse=false"])
     };
-    if let Some(warning) = warnings
-        .lines()
-        .filter(|line| !line.contains_str("unable to access '/"))
-        .find(blind)
-    {
-        let warning = paths::show_bytes(warning.strip_prefix(b"warning: ").unwrap_or(warning));
-        return Err(
-            Error::new(format!("git could not see the whole worktree: {warning}"))
-                .hint("grant access to it"),
+    let mut listing = Vec::new();
+    for entry in entries {
+        let _ = write!(
+            listing,
+            "{:o} {}\t",
+            entry.to_tree_entry().kind as u16,
+            entry.id()
         );
+        listing.extend_from_slice(paths::bytes(entry.path));
+        listing.push(0);
     }
-    let change = |line: &[u8]| match line {
-        [x, y, b' ', path @ ..] => Ok(Change {
-            code: [*x, *y],
-            path: paths::from_bytes(path),
-            hidden: false,
-        }),
-        _ => Err(Error::new("git status printed something unexpected")),
-    };
-    fields(&output).map(change).collect()
+    git()
+        .args(["update-index", "-z", "--index-info"])
+        .input(listing)
+        .run()?;
+    git().args(["update-index", "-q", "--refresh"]).ask()?;
+    let differing = git().args(["diff-files", "-z", "--name-status"]).run()?;
+    let mut fields = fields(&differing);
+    let mut changes = Vec::new();
+    while let (Some([letter, ..]), Some(path)) = (fields.next(), fields.next()) {
+        changes.push(Change::hidden(&[b' ', *letter], paths::from_bytes(path)));
+    }
+    Ok(changes)
+}
+
+fn porcelain(repo: &Repo) -> Result<Vec<u8>> {
+    let mut git = repo.git().config(&THOROUGH);
+    // A repository that came from a Mac says to ignore case, which here would hide `A` behind a tracked `a`.
+    if !identity::ignores_case(&repo.root()?.join(".git")) {
+        git = git.config(&["core.ignoreCase=false"]);
+    }
+    let finished = git
+        .args([
+            "status",
+            "--porcelain=v1",
+            "-z",
+            "--untracked-files=all",
+            "--ignored=matching",
+        ])
+        // Looking for renames would make a partial clone fetch.
+        .args(["--ignore-submodules=dirty", "--no-renames"])
+        .finish()?
+        .succeeded()?;
+    if let Some(warning) = finished.unreadable_path_warning() {
+        let message = format!("git could not see the whole worktree: {warning}");
+        return Err(Error::new(message).hint(Hint::GrantAccess));
+    }
+    Ok(finished.stdout)
 }

@@ -6,53 +6,45 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::git::refs::Head;
-use crate::git::{ObjectId, parse_id};
-use crate::sys::stored::AnyPath;
+use crate::git::head::Head;
+use crate::git::{ObjectId, StoredId};
+use crate::sys::identity;
+use crate::sys::stored::StoredPath;
 
 /// What made the rescue.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+#[strum(serialize_all = "kebab-case")]
+pub enum Cause {
     Reset,
     Undo,
     Prune,
     Checkpoint,
 }
 
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Reset => "reset",
-            Self::Undo => "undo",
-            Self::Prune => "prune",
-            Self::Checkpoint => "checkpoint",
-        }
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
     pub id: String,
-    pub kind: Kind,
+    #[serde(rename = "kind")]
+    pub cause: Cause,
     pub created: Timestamp,
-    pub worktree: AnyPath,
+    pub worktree: StoredPath,
     pub branch: Option<String>,
-    pub head: Option<Id>,
+    pub head: Option<StoredId>,
     /// The stash commit, if there were changes.
-    pub changes: Option<Id>,
+    pub changes: Option<StoredId>,
     /// What `files/` holds: files, symlinks and whole folders.
-    pub files: BTreeSet<AnyPath>,
-    /// Paths that were not on disk, and that bringing the rescue back must not leave there.
-    pub absent: BTreeSet<AnyPath>,
-    /// Refs as they were before we moved or deleted them.
-    pub refs: BTreeMap<String, Option<Id>>,
+    pub files: BTreeSet<StoredPath>,
+    /// The paths that were not on disk, and that bringing the rescue back must not leave there.
+    pub absent: BTreeSet<StoredPath>,
+    /// The refs as they were before we moved or deleted them.
+    pub refs: BTreeMap<String, Option<StoredId>>,
     /// The settings of a branch that we deleted.
     pub settings: Vec<(String, String)>,
-    /// Submodules, each with the id of a rescue in its own repository.
-    pub submodules: Vec<(AnyPath, String)>,
+    /// The submodules, each with the id of a rescue in its own repository.
+    pub submodules: Vec<(StoredPath, String)>,
     /// The name that the worktree's admin directory had.
-    pub admin_name: Option<AnyPath>,
+    pub admin_name: Option<StoredPath>,
     /// The folder was gone already, so only the admin directory was saved.
     pub folder_was_missing: bool,
 }
@@ -60,18 +52,18 @@ pub struct Manifest {
 impl Manifest {
     pub(super) fn new(
         id: String,
-        kind: Kind,
+        cause: Cause,
         created: Timestamp,
         root: &Path,
         head: &Head,
     ) -> Self {
         Self {
             id,
-            kind,
+            cause,
             created,
             worktree: root.into(),
             branch: head.branch.clone(),
-            head: head.commit.map(Id),
+            head: head.commit.map(StoredId),
             changes: None,
             files: BTreeSet::new(),
             absent: BTreeSet::new(),
@@ -83,29 +75,18 @@ impl Manifest {
         }
     }
 
+    pub fn commit(&self) -> Option<ObjectId> {
+        Some(self.head?.0)
+    }
+
     pub fn head(&self) -> Head {
         Head {
             branch: self.branch.clone(),
-            commit: self.head.map(|id| id.0),
+            commit: self.commit(),
         }
     }
-}
 
-/// An object id, stored in hex.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Id(pub ObjectId);
-
-impl From<Id> for String {
-    fn from(id: Id) -> Self {
-        id.0.to_string()
-    }
-}
-
-impl TryFrom<String> for Id {
-    type Error = &'static str;
-
-    fn try_from(hex: String) -> Result<Self, Self::Error> {
-        parse_id(hex.as_bytes()).map(Self).ok_or("not an object id")
+    pub fn is_of(&self, root: &Path) -> bool {
+        identity::is_same(&self.worktree, root)
     }
 }

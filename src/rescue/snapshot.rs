@@ -5,125 +5,135 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Pins, Rescue};
+use jiff::Timestamp;
+
+use super::store::{Pins, Rescue};
 use crate::error::Result;
 use crate::git::index::Index;
-use crate::git::objects::Objects;
+use crate::git::objects::{Objects, TreeEntry};
 use crate::git::repo::Repo;
 use crate::git::status::{Change, Status};
-use crate::git::{ObjectId, operation, refs};
-use crate::sys::files::{self, Twin};
+use crate::git::{ObjectId, checkout, operation, refs};
+use crate::sys::files;
 
 /// A larger file stays out of the object store.
 pub const LARGEST_FILE: u64 = 32 << 20;
 
 #[derive(Default)]
 pub struct Snapshot {
+    /// There is none if nothing has changed.
     pub commit: Option<ObjectId>,
     pub too_large: Vec<PathBuf>,
 }
 
-pub fn take(
-    repo: &Repo,
-    objects: &Objects,
-    head: Option<ObjectId>,
-    status: &Status,
-) -> Result<Snapshot> {
-    let mut snapshot = Snapshot::default();
-    if status.changes.is_empty() {
-        return Ok(snapshot);
-    }
-    let root = repo.root()?;
-    let (mut tracked, mut untracked) = (Vec::new(), Vec::new());
-    // No tree may hold a `.git`.
-    let fits_a_tree = |change: &&Change| {
-        !status.is_submodule(&change.path)
-            && !change
-                .path
-                .iter()
-                .any(|part| part.eq_ignore_ascii_case(".git"))
-    };
-    for change in status.changes.iter().filter(fits_a_tree) {
-        let entry = match files::stat_below(root, &change.path)?
-            .filter(|meta| meta.is_file() || meta.is_symlink())
-        {
-            Some(meta) if meta.len() > LARGEST_FILE => {
-                snapshot.too_large.push(change.path.clone());
-                continue;
-            }
-            Some(meta) => Some(objects.write_file(&root.join(&change.path), &meta)?),
-            None => None,
-        };
-        match change.is_untracked() {
-            true => untracked.extend(entry.map(|entry| (change.path.clone(), Some(entry)))),
-            // What was taken out of the index is listed again as untracked, unless it is ignored.
-            false if status.index.contains(&change.path) => {
-                tracked.push((change.path.clone(), entry))
-            }
-            false => {}
-        }
-    }
+#[derive(Default)]
+struct StoredFiles {
+    /// A tracked file that is gone has no entry.
+    tracked: Vec<(PathBuf, Option<TreeEntry>)>,
+    untracked: Vec<(PathBuf, Option<TreeEntry>)>,
+    too_large: Vec<PathBuf>,
+}
 
+/// `head` is the commit that the changes are made to, and `time` that of the new commits.
+pub fn take(
+    worktree: &Repo,
+    objects: &Objects,
+    status: &Status,
+    head: Option<ObjectId>,
+    time: Timestamp,
+) -> Result<Snapshot> {
+    if status.changes.is_empty() {
+        return Ok(Snapshot::default());
+    }
+    let stored = store_files(worktree, objects, status)?;
     let empty = objects.empty_tree();
-    let head = head.map_or_else(
-        || objects.write_commit(objects.write_tree(empty, [])?, &[], "No commit yet"),
-        Ok,
-    )?;
-    let is_staged = |change: &Change| !b" ?".contains(&change.code[0]);
-    let staged = if status.changes.iter().any(is_staged) {
+    let head = match head {
+        Some(head) => head,
+        None => objects.write_commit(
+            objects.write_tree(empty, Vec::new())?,
+            &[],
+            "No commit yet",
+            time,
+        )?,
+    };
+    let staged = if status.changes.iter().any(Change::is_staged) {
         index_tree(objects, &status.index)?
     } else {
         objects.tree_of(head)?
     };
     let mut parents = vec![
         head,
-        objects.write_commit(staged, &[head], "Staged changes")?,
+        objects.write_commit(staged, &[head], "Staged changes", time)?,
     ];
-    if !untracked.is_empty() {
-        parents.push(objects.write_commit(
-            objects.write_tree(empty, untracked)?,
-            &[],
-            "Untracked files",
-        )?);
+    if !stored.untracked.is_empty() {
+        let untracked = objects.write_tree(empty, stored.untracked)?;
+        parents.push(objects.write_commit(untracked, &[], "Untracked files", time)?);
     }
-    snapshot.commit = Some(objects.write_commit(
-        objects.write_tree(staged, tracked)?,
-        &parents,
-        "Rescued changes",
-    )?);
-    Ok(snapshot)
+    let on_disk = objects.write_tree(staged, stored.tracked)?;
+    let commit = objects.write_commit(on_disk, &parents, "Rescued changes", time)?;
+    Ok(Snapshot {
+        commit: Some(commit),
+        too_large: stored.too_large,
+    })
 }
 
-/// The index as a tree; of a conflict, our side.
+fn store_files(worktree: &Repo, objects: &Objects, status: &Status) -> Result<StoredFiles> {
+    let root = worktree.root()?;
+    let mut stored = StoredFiles::default();
+    for change in &status.changes {
+        let path = change.path.clone();
+        // No tree may hold a `.git`.
+        if status.is_submodule(&path) || path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+            continue;
+        }
+        let entry = match files::stat_below(root, &path)? {
+            Some(meta) if meta.is_file() && meta.len() > LARGEST_FILE => {
+                stored.too_large.push(path);
+                continue;
+            }
+            Some(meta) if meta.is_file() || meta.is_symlink() => {
+                Some(objects.write_file(&root.join(&path), &meta)?)
+            }
+            _ => None,
+        };
+        // What was taken out of the index is listed again as untracked, unless it is ignored.
+        if change.is_untracked() && entry.is_some() {
+            stored.untracked.push((path, entry));
+        } else if !change.is_untracked() && status.index.contains(&path) {
+            stored.tracked.push((path, entry));
+        }
+    }
+    Ok(stored)
+}
+
+/// Stores the index as a tree, with our side of each conflict.
 pub fn index_tree(objects: &Objects, index: &Index) -> Result<ObjectId> {
-    let items = index
-        .items()
-        .filter(|item| matches!(item.stage(), 0 | 2) && !item.is_only_announced());
-    objects.write_tree(
-        objects.empty_tree(),
-        items.map(|item| (item.path.to_owned(), Some(item.entry()))),
-    )
+    let entries = index
+        .entries()
+        .filter(|entry| entry.is_ours() && !entry.is_intent_to_add());
+    let edits = entries.map(|entry| (entry.path.to_owned(), Some(entry.to_tree_entry())));
+    objects.write_tree(objects.empty_tree(), edits.collect())
 }
 
-/// The objects that only the index or an operation's state may be holding.
-pub fn state_objects(repo: &Repo, index: &Index) -> Result<BTreeSet<ObjectId>> {
+/// Gives the objects that only the index or an operation's state may be holding.
+pub fn state_objects(worktree: &Repo, index: &Index) -> Result<BTreeSet<ObjectId>> {
     let conflicts = index
-        .items()
-        .filter(|item| item.stage() != 0 && !item.is_submodule());
-    let mut ids: BTreeSet<_> = conflicts.map(|item| item.entry().id).collect();
-    ids.extend(index.resolved_conflicts(repo)?);
-    ids.extend(operation::mentioned_ids(repo)?);
+        .entries()
+        .filter(|entry| entry.is_conflicted() && !entry.is_submodule());
+    let mut ids: BTreeSet<_> = conflicts.map(|entry| entry.id()).collect();
+    ids.extend(index.resolved_conflicts(worktree.git())?);
+    ids.extend(operation::mentioned_ids(worktree)?);
     ids.extend(
-        operation::state_refs(repo)?
-            .into_iter()
-            .chain(refs::private(repo)?)
-            .map(|(_, id)| id),
+        operation::state_refs(worktree)?
+            .iter()
+            .map(|state| state.id),
     );
+    ids.extend(refs::private(worktree)?.iter().map(|private| private.id));
     Ok(ids)
 }
 
-/// The paths whose state on disk the index would not give back: changed, hidden, or clean only by a lossy filter.
-pub fn unreproducible(repo: &Repo, status: &Status) -> Result<BTreeSet<PathBuf>> {
+/// Gives the paths whose state on disk the index would not give back: changed, hidden, or clean only by a lossy filter.
+pub fn unreproducible(worktree: &Repo, status: &Status) -> Result<BTreeSet<PathBuf>> {
     let mut paths: BTreeSet<_> = status
         .changes
         .iter()
@@ -132,36 +142,40 @@ pub fn unreproducible(repo: &Repo, status: &Status) -> Result<BTreeSet<PathBuf>>
     paths.extend(
         status
             .index
-            .items()
-            .filter(|item| item.is_hidden())
-            .map(|item| item.path.to_owned()),
+            .entries()
+            .filter(|entry| entry.is_hidden())
+            .map(|entry| entry.path.to_owned()),
     );
-    paths.extend(status.index.lossy_files(repo)?);
+    paths.extend(checkout::lossy_files(worktree, &status.index)?);
     Ok(paths)
 }
 
-impl Rescue {
-    /// Saves `paths` as they are on disk and all changes as a stash, for a worktree that is about to lose them.
-    pub fn keep_work(
-        &mut self,
-        repo: &Repo,
-        objects: &Objects,
-        status: &Status,
-        paths: &BTreeSet<PathBuf>,
-    ) -> Result<Pins> {
-        let root = repo.root()?;
-        for path in paths {
-            self.keep(root, path, Twin::Link)?;
-        }
-        for change in &status.changes {
-            if files::stat_below(root, &change.path)?.is_none() {
-                self.manifest.absent.insert(change.path.clone().into());
-            }
-        }
-        let changes = take(repo, objects, self.manifest.head().commit, status)?.commit;
-        Ok(Pins {
-            changes,
-            others: state_objects(repo, &status.index)?,
-        })
+/// Saves `paths` as they are on disk and all changes as a stash, for a worktree that is about to lose them.
+pub fn keep_work(
+    rescue: &mut Rescue,
+    worktree: &Repo,
+    objects: &Objects,
+    status: &Status,
+    paths: &BTreeSet<PathBuf>,
+) -> Result<Pins> {
+    let root = worktree.root()?;
+    for path in paths {
+        rescue.keep(root, path)?;
     }
+    for change in &status.changes {
+        if files::stat_below(root, &change.path)?.is_none() {
+            rescue.manifest.absent.insert(change.path.clone().into());
+        }
+    }
+    let snapshot = take(
+        worktree,
+        objects,
+        status,
+        rescue.manifest.commit(),
+        rescue.manifest.created,
+    )?;
+    Ok(Pins {
+        changes: snapshot.commit,
+        others: state_objects(worktree, &status.index)?,
+    })
 }

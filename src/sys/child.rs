@@ -9,32 +9,58 @@ use std::time::Duration;
 
 use libc::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-/// Who our signals concern: nobody (0), a command to pass them to (its pid), or a group to end with us (negative).
-static TARGET: AtomicI32 = AtomicI32::new(0);
-/// In [`TARGET`] while a command is starting; a signal then waits in [`EARLY`].
+// A signal handler can share nothing but atomics with the rest of the program. In these, 0 means none.
+
+/// The pid of the user's command, to which our signals are passed on.
+static COMMAND: AtomicI32 = AtomicI32::new(0);
+/// Stands in [`COMMAND`] while the command is starting.
 const STARTING: i32 = i32::MAX;
-static EARLY: AtomicI32 = AtomicI32::new(0);
+/// A signal that came while the command was starting.
+static EARLY_SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// A process group that has to end when we do.
+static GROUP: AtomicI32 = AtomicI32::new(0);
 static CURSOR_HIDDEN: AtomicBool = AtomicBool::new(false);
 
 fn on_signal(signal: i32, info: &libc::siginfo_t) {
-    // SAFETY: kill, write, signal and raise may be called in a handler, and the kernel filled in `info`.
-    unsafe {
-        match TARGET.load(SeqCst) {
-            STARTING => EARLY.store(signal, SeqCst),
+    match COMMAND.load(SeqCst) {
+        0 => die_of(signal),
+        STARTING => EARLY_SIGNAL.store(signal, SeqCst),
+        command => {
+            // SAFETY: the kernel filled in `info`.
+            let sender = unsafe { info.si_pid() };
             // A key pressed at the terminal has reached the command already.
-            1.. if matches!(signal, SIGINT | SIGQUIT) && info.si_pid() == 0 => {}
-            pid @ 1.. => drop(libc::kill(pid, signal)),
-            group => {
-                if group < 0 {
-                    libc::kill(group, SIGKILL);
-                }
-                if CURSOR_HIDDEN.load(SeqCst) {
-                    libc::write(libc::STDERR_FILENO, c"\x1b[?25h\n".as_ptr().cast(), 7);
-                }
-                libc::signal(signal, libc::SIG_DFL);
-                libc::raise(signal);
+            let is_key_press = matches!(signal, SIGINT | SIGQUIT) && sender == 0;
+            if !is_key_press {
+                send(command, signal);
             }
         }
+    }
+}
+
+/// Signals a child of ours, or with a negative number its group.
+fn send(pid: i32, signal: i32) {
+    // SAFETY: `kill` may be called in a handler, and touches no memory.
+    unsafe { libc::kill(pid, signal) };
+}
+
+/// Tidies up, and ends as the signal would have ended us.
+fn die_of(signal: i32) {
+    const SHOW_CURSOR: &[u8] = b"\x1b[?25h\n";
+    let group = GROUP.load(SeqCst);
+    if group != 0 {
+        send(-group, SIGKILL);
+    }
+    // SAFETY: `write`, `signal` and `raise` may be called in a handler, and the text has the length that is given.
+    unsafe {
+        if CURSOR_HIDDEN.load(SeqCst) {
+            libc::write(
+                libc::STDERR_FILENO,
+                SHOW_CURSOR.as_ptr().cast(),
+                SHOW_CURSOR.len(),
+            );
+        }
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
     }
 }
 
@@ -67,7 +93,7 @@ pub fn with_hidden_cursor<T>(prompt: impl FnOnce() -> T) -> T {
 }
 
 /// Where the system can, ends the child when we are killed outright.
-fn tie_to_us(command: &mut Command) {
+fn end_with_us(command: &mut Command) {
     // SAFETY: one system call between fork and exec.
     unsafe {
         command.pre_exec(|| {
@@ -86,53 +112,48 @@ fn own_session(command: &mut Command) {
     }
 }
 
-/// Runs the user's command with our signals passed on, and gives its exit code as a shell would.
+/// Runs the user's command with our signals passed on, and gives its exit status as a shell would.
 pub fn run_to_end(command: &mut Command) -> io::Result<u8> {
     watch_signals();
-    tie_to_us(command);
-    TARGET.store(STARTING, SeqCst);
+    end_with_us(command);
+    COMMAND.store(STARTING, SeqCst);
     let status = command.spawn().and_then(|mut child| {
-        TARGET.store(child.id() as i32, SeqCst);
-        if let signal @ 1.. = EARLY.swap(0, SeqCst) {
-            // SAFETY: the pid is that of our own child, which has not been reaped.
-            unsafe { libc::kill(child.id() as i32, signal) };
+        let pid = child.id() as i32;
+        COMMAND.store(pid, SeqCst);
+        let early_signal = EARLY_SIGNAL.swap(0, SeqCst);
+        if early_signal != 0 {
+            send(pid, early_signal);
         }
         child.wait()
     });
-    TARGET.store(0, SeqCst);
-    status.map(|status| {
-        status
-            .code()
-            .or(status.signal().map(|signal| 128 + signal))
-            .unwrap_or(1) as u8
-    })
+    COMMAND.store(0, SeqCst);
+    let status = status?;
+    let by_signal = status.signal().map(|signal| 128 + signal);
+    Ok(status.code().or(by_signal).unwrap_or(1) as u8)
 }
 
-/// Runs a command that may hang. After `limit` it is ended with all that it started, and `None` returned.
+/// Runs a command that may hang. After `limit` it is ended with all that it started, and the result is `None`.
 pub fn output_within(command: &mut Command, limit: Option<Duration>) -> io::Result<Option<Output>> {
     watch_signals();
     own_session(command);
-    tie_to_us(command);
-    let mut child = command
+    end_with_us(command);
+    command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let group = -(child.id() as i32);
-    TARGET.store(group, SeqCst);
-    let (stdout, stderr) = (
-        read_aside(child.stdout.take()),
-        read_aside(child.stderr.take()),
-    );
+        .stderr(Stdio::piped());
+    let mut child = command.spawn()?;
+    let group = child.id() as i32;
+    GROUP.store(group, SeqCst);
+    let stdout = read_in_background(child.stdout.take());
+    let stderr = read_in_background(child.stderr.take());
     let (done, ended) = mpsc::channel();
     std::thread::spawn(move || done.send(child.wait()));
     let status = ended.recv_timeout(limit.unwrap_or(Duration::MAX)).ok();
     if status.is_none() {
-        // SAFETY: the group is that of our own child, which has not been reaped.
-        unsafe { libc::kill(group, SIGKILL) };
+        send(-group, SIGKILL);
         let _ = ended.recv();
     }
-    TARGET.store(0, SeqCst);
+    GROUP.store(0, SeqCst);
     let Some(status) = status else {
         return Ok(None);
     };
@@ -150,11 +171,13 @@ pub fn output_within(command: &mut Command, limit: Option<Duration>) -> io::Resu
     }))
 }
 
-fn read_aside(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
+fn read_in_background(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
-        let _ = pipe.map(|mut pipe| pipe.read_to_end(&mut bytes));
+        if let Some(mut pipe) = pipe {
+            let _ = pipe.read_to_end(&mut bytes);
+        }
         sender.send(bytes)
     });
     receiver

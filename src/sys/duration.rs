@@ -11,27 +11,64 @@ pub enum Duration {
     Never,
 }
 
-const UNITS: [(&str, &str, u32); 5] = [
-    ("w", "week", 604_800),
-    ("d", "day", 86_400),
-    ("h", "hour", 3_600),
-    ("m", "minute", 60),
-    ("s", "second", 1),
+struct Unit {
+    letter: &'static str,
+    word: &'static str,
+    seconds: u32,
+}
+
+/// The largest comes first.
+const UNITS: [Unit; 5] = [
+    Unit {
+        letter: "w",
+        word: "week",
+        seconds: 604_800,
+    },
+    Unit {
+        letter: "d",
+        word: "day",
+        seconds: 86_400,
+    },
+    Unit {
+        letter: "h",
+        word: "hour",
+        seconds: 3_600,
+    },
+    Unit {
+        letter: "m",
+        word: "minute",
+        seconds: 60,
+    },
+    Unit {
+        letter: "s",
+        word: "second",
+        seconds: 1,
+    },
 ];
 
+impl Unit {
+    /// Whether `text` is this unit, as in `2w`, `1.week.ago` or `2.weeks.ago`.
+    fn is_written(&self, text: &str) -> bool {
+        let word = self.word;
+        text == self.letter || text == format!(".{word}.ago") || text == format!(".{word}s.ago")
+    }
+}
+
 impl Duration {
+    pub const ZERO: Self = Self::Seconds(0);
+
     pub const fn days(days: u32) -> Self {
         Self::Seconds(days * 86_400)
     }
 
-    /// The moment at which this much time has passed since `start`.
+    /// Gives the moment at which this much time has passed since `start`.
     pub fn after(self, start: Timestamp) -> Option<Timestamp> {
         start.checked_add(self.to_std()?).ok()
     }
 
     /// Zero has always passed, even if `start` lies in the future.
     pub fn has_passed(self, start: Timestamp, now: Timestamp) -> bool {
-        self == Self::Seconds(0) || self.after(start).is_some_and(|end| end <= now)
+        self == Self::ZERO || self.after(start).is_some_and(|end| end <= now)
     }
 
     pub fn to_std(self) -> Option<std::time::Duration> {
@@ -43,31 +80,22 @@ impl Duration {
 }
 
 impl FromStr for Duration {
-    type Err = String;
+    type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = text.split_at(
-            text.find(|c: char| !c.is_ascii_digit())
-                .unwrap_or(text.len()),
-        );
-        let spelled = unit
-            .strip_prefix('.')
-            .and_then(|unit| unit.strip_suffix(".ago"));
-        let spelled = spelled.map(|word| word.strip_suffix('s').unwrap_or(word));
-        let scale = UNITS
-            .iter()
-            .find(|(letter, word, _)| unit == *letter || spelled == Some(word));
-        match (text, scale, number.parse::<u32>()) {
-            ("never", ..) => Ok(Self::Never),
-            ("0", ..) => Ok(Self::Seconds(0)),
-            (_, Some((.., scale)), Ok(number)) => number
-                .checked_mul(*scale)
-                .map(Self::Seconds)
-                .ok_or_else(|| "too long; write `never`".into()),
-            _ => {
-                Err("not a duration; write 20s, 90m, 36h, 30d, 2w, 2.weeks.ago, 0 or never".into())
-            }
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "never" => return Ok(Self::Never),
+            "0" => return Ok(Self::ZERO),
+            _ => {}
         }
+        let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+        let (number, unit) = text.split_at(digits);
+        let unit = UNITS.iter().find(|known| known.is_written(unit));
+        let (Ok(number), Some(unit)) = (number.parse::<u32>(), unit) else {
+            return Err("not a duration; write 20s, 90m, 36h, 30d, 2w, 2.weeks.ago, 0 or never");
+        };
+        let seconds = number.checked_mul(unit.seconds);
+        seconds.map(Self::Seconds).ok_or("too long; write `never`")
     }
 }
 
@@ -76,13 +104,13 @@ impl Display for Duration {
         let Self::Seconds(seconds) = *self else {
             return f.write_str("never");
         };
-        match UNITS[1..]
-            .iter()
-            .find(|(.., scale)| seconds > 0 && seconds % scale == 0)
-        {
-            Some((letter, _, scale)) => write!(f, "{}{letter}", seconds / scale),
-            None => f.write_str("0"),
+        // Weeks are left out, since `14d` reads better beside an age in days.
+        for unit in &UNITS[1..] {
+            if seconds > 0 && seconds % unit.seconds == 0 {
+                return write!(f, "{}{}", seconds / unit.seconds, unit.letter);
+            }
         }
+        f.write_str("0")
     }
 }
 

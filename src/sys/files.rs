@@ -1,28 +1,31 @@
-//! Changing files so that a crash loses nothing. No function here follows a symlink at the end of a path.
+//! Looking at files and folders. No function here follows a symlink at the end of a path.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::fs::{self, Metadata};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+pub use walkdir::Metadata as WalkedMetadata;
+use walkdir::WalkDir;
 
+use super::meta::Meta;
 use super::{input, paths};
-use crate::error::{Context, Error, Result};
-
-/// Starts the name of each temporary file of ours. `git gc` clears old `tmp_` files among the objects.
-pub const TEMP_PREFIX: &str = "tmp_upkeep_";
+use crate::error::{Cannot, Error, Result};
 
 pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// What is at `path`; `None` only if we know that nothing is.
+pub fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|meta| meta.is_dir())
+}
+
+/// Gives `None` only if we know that nothing is at `path`.
 pub fn stat(path: &Path) -> Result<Option<Metadata>> {
     match path.symlink_metadata() {
+        Ok(meta) => Ok(Some(meta)),
         Err(error) if input::is_absent(&error) => Ok(None),
-        other => other.map(Some).at("look at", path),
+        Err(error) => Err(Error::at("look at", path, error)),
     }
 }
 
@@ -34,7 +37,7 @@ pub fn stat_below(root: &Path, relative: &Path) -> Result<Option<Metadata>> {
     }
 }
 
-/// What stands in the way of creating `relative` below `root`: itself, or a non-folder above it.
+/// Gives what stands in the way of creating `relative` below `root`: the path itself, or a file above it.
 pub fn obstacle(root: &Path, relative: &Path) -> Result<Option<PathBuf>> {
     let mut walked = PathBuf::new();
     for part in relative {
@@ -48,337 +51,155 @@ pub fn obstacle(root: &Path, relative: &Path) -> Result<Option<PathBuf>> {
     Ok(Some(walked))
 }
 
-pub fn modified(meta: &Metadata) -> Timestamp {
-    Timestamp::new(meta.mtime(), meta.mtime_nsec() as i32).unwrap_or(Timestamp::MAX)
-}
-
-/// When the inode last changed; unlike the modification time, no program can set it back.
-pub fn changed(meta: &Metadata) -> Timestamp {
-    Timestamp::new(meta.ctime(), meta.ctime_nsec() as i32).unwrap_or(Timestamp::MAX)
-}
-
-pub fn identity(meta: &Metadata) -> (u64, u64) {
-    (meta.dev(), meta.ino())
-}
-
-/// The sorted entries of a folder; none if it is absent.
-pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
-    let entries = match fs::read_dir(dir) {
+/// Gives the sorted entries of a folder. An absent folder has none.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
         Err(error) if input::is_absent(&error) => return Ok(Vec::new()),
-        other => other.at("list", dir)?,
+        other => other.at("list", folder)?,
     };
-    let mut found = entries
-        .map(|entry| Ok(entry?.path()))
-        .collect::<io::Result<Vec<_>>>()
-        .at("list", dir)?;
+    let mut found = Vec::new();
+    for entry in entries {
+        found.push(entry.at("list", folder)?.path());
+    }
     found.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(found)
 }
 
-/// Calls `visit` for `root` and all below it, parents first. It returns whether to enter a folder.
-pub fn walk(root: &Path, mut visit: impl FnMut(&Path, &Metadata) -> Result<bool>) -> Result<()> {
-    let Some(meta) = stat(root)? else {
-        return Ok(());
-    };
-    let mut ahead = if visit(root, &meta)? && meta.is_dir() {
-        vec![root.to_owned()]
-    } else {
-        Vec::new()
-    };
-    while let Some(dir) = ahead.pop() {
-        for entry in fs::read_dir(&dir).at("list", &dir)? {
-            let entry = entry.at("list", &dir)?;
-            let path = entry.path();
-            let meta = match entry.metadata() {
-                Err(error) if input::is_absent(&error) => continue,
-                other => other.at("look at", &path)?,
-            };
-            if visit(&path, &meta)? && meta.is_dir() {
-                ahead.push(path);
+/// Whether nothing is at `path`, or only an empty folder.
+pub fn is_vacant(path: &Path) -> Result<bool> {
+    Ok(!path.is_file() && list(path)?.is_empty())
+}
+
+/// Whether a walk goes into the folder that it has come to. For a file it makes no difference.
+#[derive(PartialEq)]
+pub enum Descend {
+    Yes,
+    No,
+}
+
+/// Calls `visit` for `top` and all below it, parents first. What vanishes meanwhile is passed over.
+pub fn walk(
+    top: &Path,
+    mut visit: impl FnMut(&Path, &WalkedMetadata) -> Result<Descend>,
+) -> Result<()> {
+    let mut entries = WalkDir::new(top).follow_root_links(false).into_iter();
+    while let Some(entry) = entries.next() {
+        let (entry, meta) = match entry.and_then(|entry| entry.metadata().map(|meta| (entry, meta)))
+        {
+            Ok(found) => found,
+            Err(error) if error.io_error().is_some_and(input::is_absent) => continue,
+            Err(error) => {
+                let path = error.path().unwrap_or(top).to_owned();
+                let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
+                return Err(Error::at("list", &path, cause));
             }
+        };
+        if visit(entry.path(), &meta)? == Descend::No && entry.file_type().is_dir() {
+            entries.skip_current_dir();
         }
     }
     Ok(())
 }
 
-pub fn disk_used(meta: &Metadata) -> u64 {
-    meta.blocks() * 512
+/// Calls `visit` for each regular file at or below `top`.
+pub fn for_each_file(top: &Path, mut visit: impl FnMut(&Path) -> Result<()>) -> Result<()> {
+    walk(top, |path, meta| {
+        if meta.is_file() {
+            visit(path)?;
+        }
+        Ok(Descend::Yes)
+    })
 }
 
-/// The disk that a tree takes, as far as it can be read.
-pub fn tree_size(root: &Path) -> u64 {
-    let mut total = 0;
-    let _ = walk(root, |_, meta| {
-        total += disk_used(meta);
-        Ok(true)
-    });
-    total
+/// Gives the disk that a tree takes, as far as it can be read.
+pub fn tree_size(top: &Path) -> u64 {
+    let entries = WalkDir::new(top)
+        .follow_root_links(false)
+        .into_iter()
+        .flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok())
+        .map(|meta| meta.disk_used())
+        .sum()
 }
 
 pub fn free_space(path: &Path) -> Result<u64> {
-    rustix::fs::statvfs(path)
-        .map(|fs| fs.f_bavail.saturating_mul(fs.f_frsize))
-        .at("measure the free space at", path)
-}
-
-pub fn make_dirs(dir: &Path) -> Result<()> {
-    fs::create_dir_all(dir).at("create", dir)
-}
-
-/// Creates a folder that only its owner can enter, and ordinary ones above it.
-pub fn make_private_dir(dir: &Path) -> Result<()> {
-    make_dirs(paths::parent(dir))?;
-    DirBuilder::new()
-        .mode(0o700)
-        .recursive(true)
-        .create(dir)
-        .at("create", dir)
-}
-
-pub fn temp_dir() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new()
-        .prefix("git-upkeep-")
-        .tempdir()
-        .cannot("create a temporary folder")
-}
-
-/// A temporary file beside `path`, to be renamed to it.
-pub fn temp_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    let dir = paths::parent(path);
-    make_dirs(dir)?;
-    builder
-        .prefix(TEMP_PREFIX)
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(dir)
-        .at("write", path)
-}
-
-/// Replaces a file in one step that survives a power cut, keeping its mode.
-pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
-    let mut temp = temp_beside(path)?;
-    if let Some(old) = stat(path)?.filter(Metadata::is_file) {
-        let _ = std::os::unix::fs::fchown(temp.as_file(), Some(old.uid()), Some(old.gid()));
-        temp.as_file()
-            .set_permissions(old.permissions())
-            .at("write", path)?;
-    }
-    temp.write_all(content)
-        .and_then(|()| temp.as_file().sync_all())
-        .at("write", path)?;
-    temp.persist(path)
-        .map(drop)
-        .map_err(|failed| failed.error)
-        .at("write", path)
-}
-
-/// Creates a file whole, unless one is there already. Returns whether it did.
-pub fn write_new(path: &Path, content: &[u8]) -> Result<bool> {
-    let mut temp = temp_beside(path)?;
-    temp.write_all(content).at("write", path)?;
-    match temp.persist_noclobber(path) {
-        Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        other => other
-            .map(|_| true)
-            .map_err(|failed| failed.error)
-            .at("write", path),
-    }
-}
-
-pub fn append(path: &Path, content: &[u8]) -> Result<()> {
-    make_dirs(paths::parent(path))?;
-    File::options()
-        .create(true)
-        .append(true)
-        .open(path)
-        .and_then(|mut file| file.write_all(content))
-        .at("write", path)
-}
-
-pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).at(&format!("move {} to", paths::show(from)), to)
-}
-
-/// Makes a folder's entries survive a power cut, where the filesystem can.
-pub fn sync_dir(dir: &Path) {
-    let _ = File::open(dir).and_then(|dir| dir.sync_all());
-}
-
-/// Removes a file or a whole tree, read-only folders included. An absent one is no error.
-pub fn remove(path: &Path) -> Result<()> {
-    let Some(meta) = stat(path)? else {
-        return Ok(());
-    };
-    if !meta.is_dir() {
-        return fs::remove_file(path)
-            .or_else(|e| if input::is_absent(&e) { Ok(()) } else { Err(e) })
-            .at("remove", path);
-    }
-    if fs::remove_dir_all(path).is_ok() {
-        return Ok(());
-    }
-    walk(path, |dir, meta| {
-        if meta.is_dir() && meta.mode() & 0o700 != 0o700 {
-            fs::set_permissions(dir, Permissions::from_mode(meta.mode() | 0o700))
-                .at("remove", dir)?;
-        }
-        Ok(true)
-    })?;
-    fs::remove_dir_all(path)
-        .or_else(|e| if input::is_absent(&e) { Ok(()) } else { Err(e) })
-        .at("remove", path)
-}
-
-/// Removes `relative` below `root`, and the folders that this leaves empty.
-pub fn remove_below(root: &Path, relative: &Path) -> Result<()> {
-    if stat_below(root, relative)?.is_some() {
-        remove(&root.join(relative))?;
-        let parents = relative
-            .ancestors()
-            .skip(1)
-            .filter(|dir| !dir.as_os_str().is_empty());
-        let cwd = std::env::current_dir().ok();
-        for dir in parents.map(|dir| root.join(dir)) {
-            if Some(&dir) == cwd.as_ref() || fs::remove_dir(dir).is_err() {
-                break;
-            }
-        }
-    }
-    Ok(())
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Twin {
-    /// Hard links where possible, for when the original is about to go. A late write to it is kept too.
-    Link,
-    /// Independent copies, for when both live on.
-    Copy,
-}
-
-/// Makes `to` hold what `from` holds: bytes, modes, times and symlinks. Files already at `to` are replaced.
-pub fn duplicate(from: &Path, to: &Path, how: Twin) -> Result<()> {
-    make_dirs(paths::parent(to))?;
-    let mut folders = Vec::new();
-    walk(from, |source, meta| {
-        let target: PathBuf = to
-            .join(source.strip_prefix(from).unwrap_or(source))
-            .components()
-            .collect();
-        if stat(&target)?.is_some_and(|old| !(old.is_dir() && meta.is_dir())) {
-            remove(&target)?;
-        }
-        if meta.is_dir() {
-            make_dirs(&target)?;
-            folders.push((target, meta.permissions()));
-        } else if meta.is_symlink() {
-            fs::read_link(source)
-                .and_then(|text| std::os::unix::fs::symlink(text, &target))
-                .at("copy", source)?;
-        } else if meta.is_file() {
-            // A file with other names, such as one in a package store, could still be changed through them.
-            let linked =
-                how == Twin::Link && meta.nlink() == 1 && fs::hard_link(source, &target).is_ok();
-            if !linked {
-                copy_file(source, &target)?;
-            }
-        }
-        Ok(true)
-    })?;
-    folders
-        .into_iter()
-        .rev()
-        .try_for_each(|(dir, mode)| fs::set_permissions(&dir, mode).at("write", &dir))
-}
-
-/// Copies one file with its mode and time. The target appears only when it is whole and on disk.
-pub fn copy_file(from: &Path, to: &Path) -> Result<()> {
-    let (mut source, _) = input::open(from).at("read", from)?;
-    let mut temp = temp_beside(to)?;
-    let mut fill = |target: &mut File| {
-        let meta = source.metadata()?;
-        target.set_permissions(meta.permissions())?;
-        io::copy(&mut source, target)?;
-        target.set_modified(meta.modified()?)?;
-        target.sync_all()
-    };
-    fill(temp.as_file_mut()).at("copy", from)?;
-    temp.persist(to)
-        .map(drop)
-        .map_err(|failed| failed.error)
-        .at("write", to)
+    let volume = rustix::fs::statvfs(path).at("measure the free space at", path)?;
+    Ok(volume.f_bavail.saturating_mul(volume.f_frsize))
 }
 
 /// Whether two regular files hold the same bytes, or two symlinks the same text. Any doubt means no.
 pub fn same_content(a: &Path, b: &Path) -> bool {
-    let compare = || -> io::Result<bool> {
-        if a.is_symlink() || b.is_symlink() {
-            return Ok(fs::read_link(a)? == fs::read_link(b)?);
+    compare(a, b).unwrap_or(false)
+}
+
+fn compare(a: &Path, b: &Path) -> io::Result<bool> {
+    if a.is_symlink() || b.is_symlink() {
+        return Ok(fs::read_link(a)? == fs::read_link(b)?);
+    }
+    let (mut a, a_length) = input::open(a)?;
+    let (mut b, b_length) = input::open(b)?;
+    if a_length != b_length {
+        return Ok(false);
+    }
+    let mut a_block = vec![0; 1 << 16];
+    let mut b_block = vec![0; 1 << 16];
+    loop {
+        let length = a.read(&mut a_block)?;
+        if length == 0 {
+            return Ok(true);
         }
-        let ((mut a, length), (mut b, other_length)) = (input::open(a)?, input::open(b)?);
-        let (mut left, mut right) = (vec![0; 1 << 16], vec![0; 1 << 16]);
-        if length != other_length {
+        b.read_exact(&mut b_block[..length])?;
+        if a_block[..length] != b_block[..length] {
             return Ok(false);
         }
-        loop {
-            let n = a.read(&mut left)?;
-            b.read_exact(&mut right[..n])?;
-            if n == 0 || left[..n] != right[..n] {
-                return Ok(n == 0);
-            }
-        }
-    };
-    compare().unwrap_or(false)
-}
-
-/// `path`, or the first of `path.2`, `path.3` and so on that is free.
-pub fn free_name(path: &Path) -> PathBuf {
-    let numbered = (2..).map(|n| paths::suffixed(path, &format!(".{n}")));
-    std::iter::once(path.to_owned())
-        .chain(numbered)
-        .find(|name| !exists(name))
-        .unwrap_or_default()
-}
-
-/// The real path of a folder that the user named.
-pub fn existing_dir(path: &Path) -> Result<PathBuf> {
-    let real = paths::absolute(path)?;
-    match stat(&real)? {
-        Some(meta) if meta.is_dir() => Ok(real),
-        Some(_) => {
-            Err(Error::new(format!("{} is not a folder", paths::show(path))).hint("name a folder"))
-        }
-        None => {
-            Err(Error::new(format!("{} does not exist", paths::show(path)))
-                .hint("check the spelling"))
-        }
     }
 }
 
-/// Cuts `holes` out of `wanted`, all relative to `root`. Returns the fewest paths that cover the rest, and the holes met.
-pub fn carve(
+/// Gives `path`, or the first of `path.2`, `path.3` and so on that is free.
+pub fn free_name(path: &Path) -> PathBuf {
+    let mut name = path.to_owned();
+    let mut number = 1;
+    while exists(&name) {
+        number += 1;
+        name = paths::suffixed(path, &format!(".{number}"));
+    }
+    name
+}
+
+pub struct Subtraction {
+    /// The fewest paths that cover what is left.
+    pub rest: BTreeSet<PathBuf>,
+    /// Those of the excluded paths that were met.
+    pub excluded: Vec<PathBuf>,
+}
+
+/// Takes `excluded` out of `wanted`, splitting up each folder that holds one. All paths are relative to `root`.
+pub fn subtract(
     root: &Path,
     wanted: BTreeSet<PathBuf>,
-    holes: &[PathBuf],
-) -> Result<(BTreeSet<PathBuf>, Vec<PathBuf>)> {
-    let above_holes: HashSet<&Path> = holes
+    excluded: &[PathBuf],
+) -> Result<Subtraction> {
+    let to_split: HashSet<&Path> = excluded
         .iter()
-        .flat_map(|hole| hole.ancestors().skip(1))
+        .flat_map(|path| path.ancestors().skip(1))
         .collect();
-    let holes: HashSet<&Path> = holes.iter().map(PathBuf::as_path).collect();
-    let (mut rest, mut met) = (BTreeSet::<PathBuf>::new(), Vec::new());
+    let excluded: HashSet<&Path> = excluded.iter().map(PathBuf::as_path).collect();
+    let mut result = Subtraction {
+        rest: BTreeSet::new(),
+        excluded: Vec::new(),
+    };
+    // Parents are taken before their children, so that a child that is covered already is left out.
     let mut ahead: Vec<_> = wanted.into_iter().rev().collect();
     while let Some(path) = ahead.pop() {
-        if holes.contains(path.as_path()) {
-            met.push(path);
-        } else if above_holes.contains(path.as_path()) {
-            ahead.extend(
-                list(&root.join(&path))?
-                    .iter()
-                    .map(|entry| path.join(paths::from_bytes(paths::name(entry)))),
-            );
-        } else if !path.ancestors().any(|above| rest.contains(above)) {
-            rest.insert(path.components().collect());
+        if excluded.contains(path.as_path()) {
+            result.excluded.push(path);
+        } else if to_split.contains(path.as_path()) {
+            let entries = list(&root.join(&path))?;
+            ahead.extend(entries.iter().map(|entry| paths::moved_into(&path, entry)));
+        } else if !path.ancestors().any(|above| result.rest.contains(above)) {
+            result.rest.insert(path.components().collect());
         }
     }
-    Ok((rest, met))
+    Ok(result)
 }

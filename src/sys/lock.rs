@@ -1,126 +1,153 @@
 //! Locks that the operating system holds, so that a killed holder leaves none behind.
 
+use std::fmt::{self, Display};
 use std::fs::{File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::access::Sharing;
 use super::duration::Duration;
-use super::{files, input, paths, stored};
-use crate::error::{Context, Result};
+use super::meta::Meta;
+use super::{files, input, process, stored, write};
+use crate::error::{Cannot, Error, Result};
+use crate::text::show_bytes;
 
-/// Names the locks of the commands that started us.
-pub const TOKEN_VARIABLE: &str = "GIT_UPKEEP_LOCK";
+/// Holds the tokens of the runs that started us.
+const TOKEN_VARIABLE: &str = "GIT_UPKEEP_LOCK";
+
+/// Stands for this process in its locks. It is random, since a pid is unique only within one container.
+static OUR_TOKEN: LazyLock<String> =
+    LazyLock::new(|| format!("{:016x}", RandomState::new().hash_one(())));
 
 const PAUSE: std::time::Duration = std::time::Duration::from_millis(10);
 
-/// Held until dropped. The file goes with it, so one that nobody holds tells of a killed run.
+/// Held until dropped. Its file goes with it, so a file that nobody holds tells of a killed run.
 pub struct Lock {
     _file: File,
     path: PathBuf,
-    pub token: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum Attempt {
+    Taken(Lock),
+    Busy(Holder),
+}
+
+/// What a holder writes into the lock's file. The default is a holder that has not named itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Holder {
-    pub pid: u32,
-    pub command: String,
+    pid: u32,
+    command: String,
     token: String,
+    /// Where `pid` has its meaning. The same number is another process in another container or on another host.
+    #[serde(default)]
+    pid_space: Option<String>,
 }
 
 impl Holder {
-    /// Whether the holder started us, directly or not.
-    pub fn is_our_ancestor(&self) -> bool {
+    /// Whether the holder is this process, or started it, directly or not.
+    pub fn is_us_or_our_ancestor(&self) -> bool {
         let inherited = std::env::var(TOKEN_VARIABLE).unwrap_or_default();
-        inherited
-            .split(' ')
-            .any(|token| !token.is_empty() && token == self.token)
-            || super::process::ancestors().contains(&self.pid)
+        if self.token == *OUR_TOKEN
+            || inherited
+                .split_whitespace()
+                .any(|token| token == self.token)
+        {
+            return true;
+        }
+        // A job may have cleared its environment.
+        self.pid_space.is_some()
+            && self.pid_space == process::pid_space()
+            && process::ancestors().contains(&self.pid)
     }
 }
 
-impl std::fmt::Display for Holder {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.pid {
             0 => f.write_str("another process"),
-            pid => write!(
-                f,
-                "pid {pid} ({})",
-                paths::show_bytes(self.command.as_bytes())
-            ),
+            pid => write!(f, "pid {pid} ({})", show_bytes(self.command.as_bytes())),
         }
     }
 }
 
 impl Lock {
-    /// Takes the lock, waiting at most `wait`, or names who has it.
-    pub fn take(path: &Path, command: &str, wait: Duration) -> Result<Result<Self, Holder>> {
-        files::make_dirs(paths::parent(path))?;
+    /// Takes the lock in the name of `command`, waiting at most `wait`.
+    pub fn take(path: &Path, sharing: Sharing, command: &str, wait: Duration) -> Result<Attempt> {
         let start = Instant::now();
         loop {
-            let mut file = File::options()
-                .create(true)
-                .append(true)
-                .open(path)
-                .at("lock", path)?;
+            let file = write::open_to_append(path, sharing)?;
             match file.try_lock() {
-                Ok(()) => {
-                    // The last holder removes the file as it leaves; a lock on that one guards nothing.
-                    let ours = file.metadata().at("lock", path)?;
-                    if files::stat(path)?
-                        .is_some_and(|now| files::identity(&now) == files::identity(&ours))
-                    {
-                        let pid = std::process::id();
-                        let token = format!("{pid}-{}", jiff::Timestamp::now().as_nanosecond());
-                        let line = stored::to_line(&Holder {
-                            pid,
-                            command: command.into(),
-                            token: token.clone(),
-                        })?;
-                        // The name is a courtesy: on a full disk the lock still holds.
-                        let _ = file.set_len(0).and_then(|()| file.write_all(&line));
-                        return Ok(Ok(Self {
-                            _file: file,
-                            path: path.into(),
-                            token,
-                        }));
-                    }
-                }
+                // The last holder removes the file as it leaves, and a lock on a removed file guards nothing.
+                Ok(()) if !is_at(&file, path)? => {}
+                Ok(()) => return Self::sign(file, path, command).map(Attempt::Taken),
                 Err(TryLockError::WouldBlock) => {
-                    // With no holder, what we met was somebody's glance at the lock.
                     let timed_out = wait.to_std().is_some_and(|wait| start.elapsed() >= wait);
+                    // With no holder, what we met was somebody's glance at the lock.
                     if timed_out && let Some(holder) = Self::holder(path)? {
-                        return Ok(Err(holder));
+                        return Ok(Attempt::Busy(holder));
                     }
                     std::thread::sleep(PAUSE);
                 }
-                Err(TryLockError::Error(error)) => return Err(error).at("lock", path),
+                Err(TryLockError::Error(error)) => return Err(Error::at("lock", path, error)),
             }
         }
     }
 
-    /// Who holds the lock now. Writes nothing.
+    fn sign(mut file: File, path: &Path, command: &str) -> Result<Self> {
+        let holder = Holder {
+            pid: std::process::id(),
+            command: command.into(),
+            token: OUR_TOKEN.clone(),
+            pid_space: process::pid_space(),
+        };
+        let line = stored::to_line(&holder)?;
+        // The name is a courtesy: on a full disk the lock still holds.
+        let _ = file.set_len(0).and_then(|()| file.write_all(&line));
+        Ok(Self {
+            _file: file,
+            path: path.into(),
+        })
+    }
+
+    /// Says who holds the lock now. It writes nothing.
     pub fn holder(path: &Path) -> Result<Option<Holder>> {
         for _ in 0..20 {
-            let file = match input::open(path) {
+            let (file, _) = match input::open(path) {
                 Err(error) if input::is_absent(&error) => return Ok(None),
-                other => other.at("read", path)?.0,
+                other => other.at("read", path)?,
             };
             match file.try_lock_shared() {
                 Ok(()) => return Ok(None),
-                Err(TryLockError::Error(error)) => return Err(error).at("test the lock", path),
+                Err(TryLockError::Error(error)) => {
+                    return Err(Error::at("test the lock", path, error));
+                }
                 Err(TryLockError::WouldBlock) => {}
             }
-            // A new holder writes its name a moment after it has the lock.
             if let Ok(Some(holder)) = stored::load(path) {
                 return Ok(Some(holder));
             }
+            // A new holder writes its name a moment after it has the lock.
             std::thread::sleep(PAUSE);
         }
         Ok(Some(Holder::default()))
     }
+}
+
+/// Lets `command`, and all that it starts, in at the locks that we hold or were let in at.
+pub fn let_in(command: &mut Command) {
+    let inherited = std::env::var(TOKEN_VARIABLE).unwrap_or_default();
+    command.env(TOKEN_VARIABLE, format!("{inherited} {}", *OUR_TOKEN).trim());
+}
+
+fn is_at(file: &File, path: &Path) -> Result<bool> {
+    let id = file.metadata().at("lock", path)?.file_id();
+    Ok(files::stat(path)?.is_some_and(|meta| meta.file_id() == id))
 }
 
 impl Drop for Lock {

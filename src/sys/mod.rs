@@ -1,12 +1,20 @@
-//! The operating system: paths, files, locks, processes and time. Nothing here knows git.
+//! The operating system: paths, files, locks, processes and time. Nothing here knows git, and nothing above it knows
+//! which platform it runs on.
 
+pub mod access;
 pub mod child;
+pub mod clock;
+pub mod copy;
 pub mod duration;
 pub mod files;
+pub mod identity;
 pub mod input;
 pub mod lock;
+pub mod meta;
 pub mod mounts;
+pub mod path_list;
 pub mod paths;
 pub mod process;
 pub mod stored;
-pub mod words;
+pub mod working_dir;
+pub mod write;

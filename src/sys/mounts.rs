@@ -2,45 +2,43 @@
 
 use std::collections::BTreeSet;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::files::WalkedMetadata;
+use super::meta::Meta;
 use super::paths;
 
 pub struct Mounts(BTreeSet<PathBuf>);
 
 impl Mounts {
-    /// The table is empty on a host that has none; device numbers still tell most mounts there.
+    /// On a host with no table the result is empty. [`is_on_other_volume`] still tells most mounts there.
     pub fn read() -> Self {
         let table = std::fs::read("/proc/self/mountinfo").unwrap_or_default();
         let points = table.lines().filter_map(|line| line.split_str(" ").nth(4));
-        let unescape = |point: &[u8]| {
-            point
-                .replace(r"\040", " ")
-                .replace(r"\011", "\t")
-                .replace(r"\012", "\n")
-                .replace(r"\134", "\\")
-        };
-        Self(
-            points
-                .map(|point| paths::from_bytes(&unescape(point)))
-                .collect(),
-        )
+        Self(points.map(unescape).collect())
     }
 
-    /// The listed mount points at or below `root`.
-    pub fn all_below(&self, root: &Path) -> Vec<PathBuf> {
+    /// Gives the mount points at or below `root`.
+    pub fn below<'a>(&'a self, root: &'a Path) -> impl Iterator<Item = &'a Path> {
         self.0
             .iter()
-            .filter(|point| point.starts_with(root))
-            .cloned()
-            .collect()
+            .map(PathBuf::as_path)
+            .filter(move |point| point.starts_with(root))
     }
+}
 
-    /// Whether a folder met on a walk belongs to another filesystem than `top`, where the walk began.
-    pub fn crosses(top: &Metadata, entry: &Metadata) -> bool {
-        entry.is_dir() && entry.dev() != top.dev()
-    }
+fn unescape(point: &[u8]) -> PathBuf {
+    let point = point
+        .replace(r"\040", " ")
+        .replace(r"\011", "\t")
+        .replace(r"\012", "\n")
+        .replace(r"\134", "\\");
+    paths::from_bytes(&point).into()
+}
+
+/// Whether a folder met on a walk belongs to another filesystem than `top`, where the walk began.
+pub fn is_on_other_volume(entry: &WalkedMetadata, top: &Metadata) -> bool {
+    entry.is_dir() && entry.file_id().device != top.file_id().device
 }

@@ -2,16 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{files, input, paths};
-use crate::error::{Context, Error, Result};
+use super::access::Sharing;
+use super::{input, paths, write};
+use crate::error::{Cannot, Error, Hint, Result};
+use crate::text::show;
 
 /// The version of every format so far.
 const VERSION: u64 = 1;
 
-/// One line of JSON that starts with its version.
+/// Gives one line of JSON that starts with its version.
 pub fn to_line(value: &impl Serialize) -> Result<Vec<u8>> {
     #[derive(Serialize)]
     struct Versioned<T> {
@@ -19,86 +22,99 @@ pub fn to_line(value: &impl Serialize) -> Result<Vec<u8>> {
         #[serde(flatten)]
         value: T,
     }
-    let mut line = serde_json::to_vec(&Versioned {
+    let record = Versioned {
         version: VERSION,
         value,
-    })
-    .cannot("encode a record")?;
+    };
+    let mut line = serde_json::to_vec(&record).cannot("encode a record")?;
     line.push(b'\n');
     Ok(line)
 }
 
-pub fn from_line<T: DeserializeOwned>(line: &[u8], origin: &Path) -> Result<T> {
+fn from_line<T: DeserializeOwned>(line: &[u8], file: &Path) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
     }
-    let Header { version } = serde_json::from_slice(line).at("read", origin)?;
+    let Header { version } = serde_json::from_slice(line).at("read", file)?;
     if version > VERSION {
         let message = format!(
             "{} has format version {version}, which this release cannot read",
-            paths::show(origin)
+            show(file)
         );
-        return Err(Error::new(message).hint("upgrade git-upkeep"));
+        return Err(Error::new(message).hint(Hint::Upgrade));
     }
-    serde_json::from_slice(line).at("read", origin)
+    serde_json::from_slice(line).at("read", file)
 }
 
-pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
-    files::write_atomic(path, &to_line(value)?)
+pub fn save(file: &Path, value: &impl Serialize, sharing: Sharing) -> Result<()> {
+    write::replace_shared(file, &to_line(value)?, sharing)
 }
 
-pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    input::read_if_there(path, input::LARGE)?
-        .map(|bytes| from_line(&bytes, path))
-        .transpose()
+pub fn load<T: DeserializeOwned>(file: &Path) -> Result<Option<T>> {
+    match input::read_if_there(file, input::LARGE)? {
+        Some(line) => from_line(&line, file).map(Some),
+        None => Ok(None),
+    }
 }
 
 /// Adds one record to a log.
-pub fn append(path: &Path, value: &impl Serialize) -> Result<()> {
+pub fn append(log: &Path, value: &impl Serialize, sharing: Sharing) -> Result<()> {
     // The leading newline keeps this record apart from one that a full disk cut short.
-    files::append(path, &[b"\n", to_line(value)?.as_slice()].concat())
+    let record = [b"\n", to_line(value)?.as_slice()].concat();
+    write::append(log, &record, sharing)
 }
 
-/// The records of a log, oldest first, without those that were cut short.
-pub fn load_log<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-    let log = input::read_if_there(path, input::LARGE)?.unwrap_or_default();
-    let lines = log
-        .split(|byte| *byte == b'\n')
-        .filter(|line| !line.is_empty());
-    Ok(lines
-        .filter_map(|line| from_line(line, path).ok())
-        .collect())
+/// Gives the records of a log, oldest first, without those that were cut short or are of a later version.
+pub fn load_log<T: DeserializeOwned>(log: &Path) -> Result<Vec<T>> {
+    let text = input::read_or_empty(log, input::LARGE)?;
+    let lines = text.lines().filter(|line| !line.is_empty());
+    Ok(lines.filter_map(|line| from_line(line, log).ok()).collect())
 }
 
-/// A path that is stored as a string if it is UTF-8, else as an array of bytes.
+/// Gives the folder for what has to outlive every path to its repository.
+pub fn user_state_folder() -> Result<PathBuf> {
+    match paths::xdg("XDG_STATE_HOME", ".local/state") {
+        Some(folder) => Ok(folder.join("git-upkeep")),
+        None => Err(Error::new("there is no home folder").hint(Hint::SetHomeOrStateFolder)),
+    }
+}
+
+/// A path that is stored as a string if it is UTF-8, and else as an array of bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct AnyPath(pub PathBuf);
+pub struct StoredPath(PathBuf);
 
-impl Serialize for AnyPath {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+impl Serialize for StoredPath {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0.to_str() {
-            Some(text) => text.serialize(out),
-            None => paths::bytes(&self.0).serialize(out),
+            Some(text) => text.serialize(serializer),
+            None => paths::bytes(&self.0).serialize(serializer),
         }
     }
 }
 
-impl<'de> Deserialize<'de> for AnyPath {
+impl<'de> Deserialize<'de> for StoredPath {
     fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        bstr::BString::deserialize(source).map(|bytes| Self(paths::from_bytes(&bytes)))
+        let bytes = bstr::BString::deserialize(source)?;
+        Ok(paths::from_bytes(&bytes).into())
     }
 }
 
-impl std::ops::Deref for AnyPath {
-    type Target = Path;
+impl std::ops::Deref for StoredPath {
+    type Target = PathBuf;
 
-    fn deref(&self) -> &Path {
+    fn deref(&self) -> &PathBuf {
         &self.0
     }
 }
 
-impl<P: Into<PathBuf>> From<P> for AnyPath {
+impl std::borrow::Borrow<Path> for StoredPath {
+    fn borrow(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl<P: Into<PathBuf>> From<P> for StoredPath {
     fn from(path: P) -> Self {
         Self(path.into())
     }

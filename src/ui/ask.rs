@@ -1,50 +1,68 @@
 //! Questions. The default answer to each changes nothing, and so does one that cannot be read.
 
+use std::fs::File;
 use std::io::{IsTerminal, stderr, stdin};
 
 use console::Term;
 use dialoguer::{Confirm, MultiSelect, Select};
 
-use super::Ui;
+use super::output::Ui;
 use crate::sys::child::with_hidden_cursor;
+use crate::text::count;
 
-/// The person's terminal, also when stderr goes to a file.
-fn terminal() -> Term {
-    let tty = || {
-        std::fs::File::options()
-            .read(true)
-            .write(true)
-            .open("/dev/tty")
-    };
-    match (stderr().is_terminal(), tty(), tty()) {
-        (false, Ok(read), Ok(write)) => Term::read_write_pair(read, write),
-        _ => Term::stderr(),
-    }
+pub enum Question {
+    Confirm(String),
+    /// A person may strike some of the items, and then confirms the rest.
+    Choose {
+        prompt: &'static str,
+        /// The closing question is "`verb` 3 `noun`s?".
+        verb: &'static str,
+        noun: &'static str,
+        items: Vec<String>,
+    },
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Answer {
+    No,
+    Yes,
+    /// Yes, for the items at these positions.
+    Only(Vec<usize>),
 }
 
 impl Ui {
-    /// Whether there is a person to ask, who has not answered already with `-y`.
-    pub fn will_ask(&self) -> bool {
-        !self.flags.yes && !self.flags.dry_run && (stdin().is_terminal() || stderr().is_terminal())
+    pub fn has_person_to_ask(&self) -> bool {
+        stdin().is_terminal() || stderr().is_terminal()
     }
 
-    /// Whether to go ahead: yes where we do not ask.
-    pub fn confirm(&self, question: &str) -> bool {
-        let ask = || {
-            Confirm::new()
-                .with_prompt(question)
-                .default(false)
-                .interact_on_opt(&terminal())
-        };
-        !self.will_ask() || matches!(with_hidden_cursor(ask), Ok(Some(true)))
+    pub fn ask(&self, question: &Question) -> Answer {
+        match question {
+            Question::Confirm(text) if confirm(text) => Answer::Yes,
+            Question::Confirm(_) => Answer::No,
+            Question::Choose {
+                prompt,
+                verb,
+                noun,
+                items,
+            } => {
+                let chosen = checklist(prompt, items);
+                let what = match chosen[..] {
+                    [] => return Answer::No,
+                    [only] => items[only].clone(),
+                    _ => count(chosen.len(), noun),
+                };
+                if confirm(&format!("{verb} {what}?")) {
+                    Answer::Only(chosen)
+                } else {
+                    Answer::No
+                }
+            }
+        }
     }
 
-    /// Offers steps to a person who is reading the report. `None` is the first choice: do nothing.
-    pub fn menu(&self, steps: &[&str]) -> Option<usize> {
-        if steps.is_empty()
-            || !(self.will_ask() && self.is_terminal() && stdin().is_terminal())
-            || self.flags.quiet
-        {
+    /// Offers steps to a person who is reading the report. The first choice is to do nothing, and gives `None`.
+    pub fn menu<'a, T: std::fmt::Display>(&self, steps: &'a [T]) -> Option<&'a T> {
+        if steps.is_empty() || !self.is_terminal() || !stdin().is_terminal() || self.is_quiet() {
             return None;
         }
         let menu = Select::new()
@@ -53,24 +71,44 @@ impl Ui {
             .items(steps)
             .default(0)
             .report(false);
-        with_hidden_cursor(|| menu.interact_on_opt(&terminal()))
-            .ok()??
-            .checked_sub(1)
-    }
-
-    /// Which of `items` to go on with: all of them where we do not ask.
-    pub fn checklist(&self, prompt: &str, items: &[String]) -> Vec<usize> {
-        if !self.will_ask() || items.len() < 2 {
-            return (0..items.len()).collect();
+        match with_hidden_cursor(|| menu.interact_on_opt(&terminal())) {
+            Ok(Some(position @ 1..)) => steps.get(position - 1),
+            _ => None,
         }
-        let list = MultiSelect::new()
-            .with_prompt(prompt)
-            .items(items)
-            .defaults(&vec![true; items.len()])
-            .report(false);
-        with_hidden_cursor(|| list.interact_on_opt(&terminal()))
-            .ok()
-            .flatten()
-            .unwrap_or_default()
     }
+}
+
+fn confirm(text: &str) -> bool {
+    let question = Confirm::new().with_prompt(text).default(false);
+    matches!(
+        with_hidden_cursor(|| question.interact_on_opt(&terminal())),
+        Ok(Some(true))
+    )
+}
+
+fn checklist(prompt: &str, items: &[String]) -> Vec<usize> {
+    if items.len() < 2 {
+        return (0..items.len()).collect();
+    }
+    let all_ticked = vec![true; items.len()];
+    let list = MultiSelect::new()
+        .with_prompt(prompt)
+        .items(items)
+        .defaults(&all_ticked)
+        .report(false);
+    match with_hidden_cursor(|| list.interact_on_opt(&terminal())) {
+        Ok(Some(chosen)) => chosen,
+        _ => Vec::new(),
+    }
+}
+
+/// Gives the person's terminal, also when stderr goes to a file.
+fn terminal() -> Term {
+    let open = || File::options().read(true).write(true).open("/dev/tty");
+    if !stderr().is_terminal()
+        && let (Ok(read), Ok(write)) = (open(), open())
+    {
+        return Term::read_write_pair(read, write);
+    }
+    Term::stderr()
 }

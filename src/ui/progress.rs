@@ -1,55 +1,74 @@
-//! A progress bar on stderr that appears only once the work has taken half a second.
+//! Signs of life on stderr while work goes on. This is all that the code below a report may show.
 
 use std::io::{IsTerminal, stderr};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::Ui;
+use super::output::Ui;
 
-/// Clears itself when dropped.
-pub struct Progress {
-    bar: ProgressBar,
-    painter: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+#[derive(Clone)]
+pub struct Activity(Ui);
+
+impl Activity {
+    pub fn new(ui: &Ui) -> Self {
+        Self(ui.clone())
+    }
+
+    /// Shows a spinner until the result is dropped.
+    pub fn spinner(&self, what: &str) -> Progress {
+        self.start(what, "{spinner} {msg}", 0)
+    }
+
+    /// Shows a bar until the result is dropped.
+    pub fn bar(&self, what: &str, steps: usize) -> Progress {
+        self.start(what, "{msg} [{bar:30}] {pos}/{len}", steps)
+    }
+
+    /// Says why nothing is happening, also where stderr is a log.
+    pub fn explain_wait(&self, why: &str) {
+        self.0.note(why);
+    }
+
+    fn start(&self, what: &str, template: &str, steps: usize) -> Progress {
+        let bar = ProgressBar::with_draw_target(Some(steps as u64), ProgressDrawTarget::hidden());
+        if !stderr().is_terminal() || self.0.is_quiet() {
+            return Progress { bar, painter: None };
+        }
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style.progress_chars("=> "));
+        }
+        bar.set_message(what.to_owned());
+        let (stop, stopped) = mpsc::channel();
+        let painted = bar.clone();
+        let thread = std::thread::spawn(move || paint(&painted, &stopped));
+        Progress {
+            bar,
+            painter: Some((stop, thread)),
+        }
+    }
 }
 
-impl Ui {
-    /// With no `steps` it is a spinner.
-    pub fn progress(&self, what: &str, steps: usize) -> Progress {
-        let bar = ProgressBar::with_draw_target(Some(steps as u64), ProgressDrawTarget::hidden());
-        let painter = (stderr().is_terminal() && !self.flags.quiet).then(|| {
-            let template = if steps == 0 {
-                "{spinner} {msg}"
-            } else {
-                "{msg} [{bar:30}] {pos}/{len}"
-            };
-            let style = ProgressStyle::with_template(template)
-                .unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = bar
-                .clone()
-                .with_style(style.progress_chars("=> "))
-                .with_message(what.to_owned());
-            let (stop, stopped) = mpsc::channel();
-            let running = move |ms| {
-                stopped.recv_timeout(Duration::from_millis(ms))
-                    == Err(mpsc::RecvTimeoutError::Timeout)
-            };
-            let paint = move || {
-                if running(500) {
-                    bar.set_draw_target(ProgressDrawTarget::stderr());
-                    bar.tick();
-                    while running(100) {
-                        bar.tick();
-                    }
-                    bar.finish_and_clear();
-                }
-            };
-            (stop, std::thread::spawn(paint))
-        });
-        Progress { bar, painter }
+/// The bar appears only once the work has taken half a second.
+fn paint(bar: &ProgressBar, stopped: &Receiver<()>) {
+    let goes_on_after = |millis| {
+        stopped.recv_timeout(Duration::from_millis(millis)) == Err(RecvTimeoutError::Timeout)
+    };
+    if goes_on_after(500) {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+        bar.tick();
+        while goes_on_after(100) {
+            bar.tick();
+        }
+        bar.finish_and_clear();
     }
+}
+
+pub struct Progress {
+    bar: ProgressBar,
+    painter: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 impl Progress {
@@ -60,9 +79,9 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some((stop, painter)) = self.painter.take() {
+        if let Some((stop, thread)) = self.painter.take() {
             drop(stop);
-            let _ = painter.join();
+            let _ = thread.join();
         }
     }
 }

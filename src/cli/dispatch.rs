@@ -1,0 +1,193 @@
+//! From each command's arguments to its verbs.
+
+use super::definition::without_dry_run;
+use super::driver::Driver;
+use crate::commands::fresh::{Checkout, NextStep, Opened, Verdict};
+use crate::commands::guard::Direction;
+use crate::commands::rescue_list::list_rescues;
+use crate::commands::verb::Report;
+use crate::commands::{alternates, fresh, guard, prune};
+use crate::error::{Error, Hint, Result};
+use crate::sys::clock::Clock;
+use crate::ui::{Style, Ui};
+
+pub fn fresh(args: fresh::Args, driver: &mut Driver) -> Result<u8> {
+    use fresh::VerbArgs;
+
+    let verb = args.into_verb()?;
+    if verb.runs_a_command() {
+        driver.ui.report_on_stderr();
+    }
+    let checkout = &match Checkout::open(verb.root(), &driver.context)? {
+        Opened::Worktree(checkout) => *checkout,
+        Opened::NotAWorktree { start, why } => {
+            return driver.finish(&Verdict::not_a_worktree(start, why));
+        }
+    };
+    driver.ui.configure(checkout.repo.settings()?)?;
+    let context = &driver.context;
+    match &verb {
+        VerbArgs::Check(args) => {
+            let verdict = fresh::check(checkout, args, context)?;
+            let status = driver.finish(&verdict)?;
+            // Whatever comes of the chosen step, the exit status stays that of the check.
+            if let Err(error) = offer_next_step(checkout, args, &verdict, driver) {
+                driver.ui.error(&error);
+            }
+            Ok(status)
+        }
+        VerbArgs::Fix { network, .. } => driver.perform(fresh::Fix { checkout, network }),
+        VerbArgs::Reset(args) => driver.perform(fresh::Reset { checkout, args }),
+        VerbArgs::Undo { list: true, .. } => driver.finish(&list_rescues(&checkout.repo, context)?),
+        VerbArgs::Undo { id, .. } => driver.perform(fresh::Undo::new(checkout, id.as_deref())?),
+        VerbArgs::Catalog { .. } => driver.perform(fresh::WriteCatalog { checkout }),
+        VerbArgs::Allow(args) => driver.perform(fresh::Allow { checkout, args }),
+        VerbArgs::Run {
+            check,
+            wait,
+            command,
+        } => driver.perform(fresh::RunJob::new(
+            checkout, check, *wait, command, context,
+        )?),
+        VerbArgs::Test { head, command, .. } => driver.perform(fresh::TestInClone {
+            checkout,
+            is_of_head: *head,
+            words: command,
+        }),
+    }
+}
+
+fn offer_next_step(
+    checkout: &Checkout,
+    args: &fresh::CheckArgs,
+    verdict: &Verdict,
+    driver: &Driver,
+) -> Result<()> {
+    match driver.ui.menu(&fresh::next_steps(verdict, args, driver.ui)) {
+        Some(NextStep::FastForward) => driver
+            .run(fresh::Fix {
+                checkout,
+                network: &args.network,
+            })?
+            .show(driver.ui),
+        Some(NextStep::RebuildCatalog) => driver
+            .run(fresh::WriteCatalog { checkout })?
+            .show(driver.ui),
+        Some(NextStep::ListAll) => verdict.show(&driver.ui.with_more_detail()),
+        None => {}
+    }
+    Ok(())
+}
+
+pub fn guard(args: guard::Args, driver: &mut Driver) -> Result<u8> {
+    use guard::VerbArgs;
+
+    // Our caller often stands in the very worktree that has vanished.
+    driver.context.cwd = driver.context.cwd.or_as_the_shell_remembers();
+    let context = &driver.context;
+    let Some(verb) = &args.verb else {
+        return driver.finish(&guard::check_without_verb(&args.check, context)?);
+    };
+    if args.check != guard::CheckArgs::default() {
+        return Err(
+            Error::usage("paths and the check's options go after the verb").hint(Hint::SeeHelp),
+        );
+    }
+    match verb {
+        VerbArgs::Check(args) => driver.finish(&guard::check(args, context)?),
+        VerbArgs::Hook => Ok(hook(context.clock)),
+        VerbArgs::Install(args) => driver.perform(guard::Install {
+            args,
+            direction: Direction::Install,
+        }),
+        VerbArgs::Uninstall(args) => driver.perform(guard::Install {
+            args,
+            direction: Direction::Uninstall,
+        }),
+        VerbArgs::Add {
+            path,
+            branch,
+            start,
+        } => driver.perform(guard::Add::new(
+            path,
+            branch.as_deref(),
+            start.as_deref(),
+            context,
+        )?),
+        VerbArgs::Restore { path, branch } => {
+            driver.perform(guard::Restore::new(path, branch.as_deref(), context)?)
+        }
+        VerbArgs::Log => driver.finish(&guard::read_log()?),
+    }
+}
+
+/// The hook speaks to an agent, so no flag changes what it says.
+pub fn hook(clock: Clock) -> u8 {
+    let decision = guard::decide(clock);
+    // A panic's exit status would let a denied call through.
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        decision.show(&Ui::new(Style::default()));
+        decision.record(clock.now());
+    }));
+    decision.exit_status()
+}
+
+pub fn prune(args: prune::Args, driver: &mut Driver) -> Result<u8> {
+    let context = &driver.context;
+    let Some(prune::VerbArgs::Undo { which, list }) = &args.verb else {
+        return prune_each_repository(&args.prune, driver);
+    };
+    if args.prune != prune::PruneArgs::default() {
+        return Err(
+            Error::usage("`undo` takes none of the options for pruning").hint(Hint::SeeHelp)
+        );
+    }
+    if *list {
+        return driver.finish(&list_rescues(&context.repo()?, context)?);
+    }
+    driver.perform(prune::Undo::new(which.as_deref(), context)?)
+}
+
+/// A failure in one repository does not stop the others.
+fn prune_each_repository(args: &prune::PruneArgs, driver: &Driver) -> Result<u8> {
+    let scopes = prune::scopes(args, &driver.context)?;
+    let mut run = prune::RunReport::new(args, driver.flags.tense());
+    for unreadable in scopes.unreadable {
+        driver.ui.error(&unreadable.error);
+        run.add_failure(prune::Failure {
+            path: unreadable.path.into(),
+            error: unreadable.error,
+        });
+    }
+    for scope in scopes.found {
+        let path = scope.repo.home().into();
+        match prune_one(scope, args, &mut run, driver) {
+            Ok(()) => {}
+            Err(error) if !args.all && run.is_empty() => return Err(error),
+            Err(error) => {
+                driver.ui.error(&error);
+                run.add_failure(prune::Failure { path, error });
+            }
+        }
+    }
+    driver.finish(&run)
+}
+
+fn prune_one(
+    scope: prune::Scope,
+    args: &prune::PruneArgs,
+    run: &mut prune::RunReport,
+    driver: &Driver,
+) -> Result<()> {
+    if let Some(verb) = prune::Prune::new(scope, args, run.lacks_process_table, &driver.context)? {
+        let report = driver.run(verb)?;
+        report.show(driver.ui);
+        run.add(&report);
+    }
+    Ok(())
+}
+
+pub fn alternates(args: alternates::Args, driver: &mut Driver) -> Result<u8> {
+    let real_run = without_dry_run(std::env::args_os().skip(1));
+    driver.perform(alternates::FixAlternates::new(&args, real_run))
+}

@@ -1,0 +1,86 @@
+//! The entry points: from this process's arguments to its exit status.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgMatches, FromArgMatches, Parser};
+
+use super::definition::{self, Flags, INSTALL_MANUAL};
+use super::driver::Driver;
+use super::manual::InstallManual;
+use super::{dispatch, output};
+use crate::error::{Error, Hint, Result};
+use crate::sys::clock::Clock;
+use crate::ui::{Style, Ui};
+
+/// Runs `git fresh` with this process's arguments.
+pub fn git_fresh() -> ExitCode {
+    start(dispatch::fresh)
+}
+
+/// Runs `git wt-guard` with this process's arguments.
+pub fn git_wt_guard() -> ExitCode {
+    // The hook runs before every edit, so it skips the parser and the questions to git.
+    if std::env::args_os().skip(1).eq(["hook"]) {
+        return dispatch::hook(Clock::SYSTEM).into();
+    }
+    start(dispatch::guard)
+}
+
+/// Runs `git wt-prune` with this process's arguments.
+pub fn git_wt_prune() -> ExitCode {
+    start(dispatch::prune)
+}
+
+/// Runs `git alternates-fix` with this process's arguments.
+pub fn git_alternates_fix() -> ExitCode {
+    start(dispatch::alternates)
+}
+
+fn start<A: Parser>(dispatch: fn(A, &mut Driver) -> Result<u8>) -> ExitCode {
+    let (matches, args, flags) = match parse::<A>() {
+        Ok(parsed) => parsed,
+        Err(error) => return refuse(&error).into(),
+    };
+    let mut ui = Ui::new(flags.style());
+    let outcome = if matches.contains_id(INSTALL_MANUAL) {
+        let prefix = matches.get_one::<PathBuf>(INSTALL_MANUAL).cloned();
+        Driver::without_git(flags, &mut ui, Clock::SYSTEM).perform(InstallManual { prefix })
+    } else {
+        Driver::new(flags, &mut ui, Clock::SYSTEM)
+            .and_then(|mut driver| dispatch(args, &mut driver))
+    };
+    outcome
+        .unwrap_or_else(|error| output::fail(&error, &ui))
+        .into()
+}
+
+fn parse<A: Parser>() -> Result<(ArgMatches, A, Flags), clap::Error> {
+    let matches = definition::command::<A>().try_get_matches()?;
+    let args = A::from_arg_matches(&matches)?;
+    let flags = Flags::from_arg_matches(&matches)?;
+    Ok((matches, args, flags))
+}
+
+/// Prints the help, the version or a usage error.
+fn refuse(error: &clap::Error) -> u8 {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return 0;
+    }
+    let mut our_words = std::env::args_os().take_while(|word| word != "--");
+    let ui = Ui::new(Style {
+        json: our_words.any(|word| word == "--json"),
+        ..Style::default()
+    });
+    // Git turns `--help` into a man lookup, which finds nothing until the manual is installed.
+    let text = error.to_string().replace("'--help'", "'-h'");
+    ui.stderr_line(text.trim_end());
+
+    let first_paragraph = text.split("\n\n").next().unwrap_or_default();
+    let words: Vec<_> = first_paragraph
+        .trim_start_matches("error: ")
+        .split_whitespace()
+        .collect();
+    output::fail_in_json(&Error::usage(words.join(" ")).hint(Hint::SeeHelp), &ui)
+}

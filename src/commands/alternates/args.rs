@@ -1,0 +1,59 @@
+//! The command line of `git alternates-fix`.
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use crate::borrowing::repair::RepairOptions;
+
+/// Find and repair clones whose borrowed objects have moved, or are about to
+///
+/// A clone made with --shared or --reference reads objects from another repository, its lender, by a path in
+/// objects/info/alternates. When the lender moves, git says "unable to normalize alternate object path". This command
+/// finds the lender again, hard-links or copies its objects, proves that the clone stands alone, and only then sets
+/// the alternates file aside. It only adds objects: no ref, index or working file changes. With -n it is an audit.
+#[derive(Parser, Debug)]
+#[command(name = "git-alternates-fix", after_long_help = include_str!("help.txt"))]
+#[command(override_usage = "git alternates-fix [REPO...] [OPTIONS]
+       git alternates-fix --all [ROOT...] [OPTIONS]
+       git alternates-fix --release DIR [ROOT...] [OPTIONS]")]
+pub struct Args {
+    /// The repositories; with --all or --release, the roots to search [default: .]
+    #[arg(value_name = "REPO")]
+    pub paths: Vec<PathBuf>,
+    /// Work on every repository under the roots
+    #[arg(long)]
+    pub all: bool,
+    /// Detach every borrower that would break if DIR were moved or deleted
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["relink", "detach"])]
+    pub release: Option<PathBuf>,
+    /// Make healthy borrowers self-contained too
+    #[arg(long)]
+    pub detach: bool,
+    /// Point a dead entry at the lender's new place, and keep borrowing
+    #[arg(long, conflicts_with_all = ["detach", "repack"])]
+    pub relink: bool,
+    /// Take only the objects that a borrower needs, as one pack
+    #[arg(long)]
+    pub repack: bool,
+    /// Also look for lost objects in the repositories under DIR
+    #[arg(long, value_name = "DIR")]
+    pub search: Vec<PathBuf>,
+    /// Also fetch lost objects from the remotes
+    #[arg(long)]
+    pub fetch: bool,
+    /// Walk all history, without trusting that a lender is whole
+    #[arg(long)]
+    pub deep: bool,
+}
+
+impl Args {
+    pub fn repair_options(&self) -> RepairOptions {
+        RepairOptions {
+            relink: self.relink,
+            repack: self.repack,
+            fetch: self.fetch,
+            deep: self.deep,
+        }
+    }
+}

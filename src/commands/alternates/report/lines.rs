@@ -1,0 +1,104 @@
+//! The outcome of a run, line by line.
+
+use std::path::Path;
+
+use serde::{Serialize, Serializer};
+
+use super::json::Document;
+use super::summary::Summary;
+use super::wording::{Wording, tone};
+use crate::borrowing::audit::State;
+use crate::commands::alternates::case::{Case, Cases, Outcome};
+use crate::commands::verb::Report;
+use crate::error::{Error, Hint};
+use crate::ui::{Tone, Ui};
+
+pub struct AuditReport<'a> {
+    pub cases: Cases,
+    pub wording: Wording<'a>,
+    pub warnings: Vec<Error>,
+    pub hint: Option<Hint>,
+}
+
+impl Report for AuditReport<'_> {
+    const COMPLAINS_BESIDE_JSON: bool = true;
+
+    fn show(&self, ui: &Ui) {
+        let Self { cases, wording, .. } = self;
+        self.warnings.iter().for_each(|warning| ui.warn(warning));
+        for (repo, case) in cases
+            .repos()
+            .filter(|(_, case)| wording.is_worth_showing(case, ui))
+        {
+            self.show_repo(repo, case, ui);
+        }
+        for unreadable in &cases.unreadable {
+            ui.line(format!(
+                "{} {}: {}",
+                ui.paint(Tone::Bad, "unknown"),
+                wording.name(&unreadable.path),
+                unreadable.error
+            ));
+            ui.hints(unreadable.error.hints());
+        }
+        cases
+            .blockers
+            .iter()
+            .for_each(|blocker| ui.error(&blocker.error));
+        ui.say(Summary::of(cases));
+
+        match cases
+            .release
+            .as_ref()
+            .map(|release| wording.name(&release.folder))
+        {
+            Some(folder) if cases.are_settled() => {
+                ui.say(format!("{folder} can be moved or deleted"))
+            }
+            Some(folder) => ui.line(format!("do not move {folder} yet")),
+            None => ui.hints(&self.hint),
+        }
+    }
+
+    fn exit_status(&self) -> u8 {
+        if self.cases.are_settled() { 0 } else { 1 }
+    }
+}
+
+impl AuditReport<'_> {
+    fn show_repo(&self, repo: &Path, case: &Case, ui: &Ui) {
+        let name = self.wording.name(repo);
+        let was_in_tree = ui.is_terminal() && !ui.is_quiet();
+        let is_hushed = ui.is_quiet() && case.state().is_healthy();
+        if case.was_tried() || !(was_in_tree || is_hushed) {
+            let tone = tone(case.state_now().max(State::Borrowing));
+            if case.was_tried() && ui.is_terminal() {
+                ui.line(format!(
+                    "{} {name}",
+                    ui.paint(tone, &case.action().to_string())
+                ));
+            } else {
+                ui.line(format!(
+                    "{} {name}: {}",
+                    ui.paint(tone, &case.state().to_string()),
+                    self.wording.why(case)
+                ));
+            }
+            for detail in self.wording.details(case, ui) {
+                ui.line(format!("  {detail}"));
+            }
+        }
+        if let Some(error) = &case.audit.failure {
+            ui.hints(error.hints());
+        }
+        if let Outcome::Failed(error) = &case.outcome {
+            ui.error(&error.clone().wrap(format!("cannot repair {name}")));
+        }
+    }
+}
+
+impl Serialize for AuditReport<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Document::of(&self.cases, &self.wording).serialize(serializer)
+    }
+}

@@ -1,0 +1,112 @@
+//! The one verb of `git alternates-fix`. Its dry run is the audit.
+
+use super::apply::repair_all;
+use super::args::Args;
+use super::case::Outcome;
+use super::report::{self, AuditReport, Wording};
+use super::survey::{self, Survey};
+use crate::commands::context::Context;
+use crate::commands::verb::{Planned, Verb};
+use crate::error::{Arguments, Hint, Result};
+use crate::text::{count, size};
+use crate::ui::{Answer, Question, Ui};
+
+pub struct FixAlternates<'a> {
+    args: &'a Args,
+    /// The command line that repairs what an audit has found.
+    real_run: Arguments,
+    is_declined: bool,
+}
+
+impl<'a> FixAlternates<'a> {
+    pub fn new(args: &'a Args, real_run: Arguments) -> Self {
+        Self {
+            args,
+            real_run,
+            is_declined: false,
+        }
+    }
+
+    fn wording(&self, context: &Context) -> Wording<'a> {
+        Wording {
+            args: self.args,
+            cwd: context.cwd.clone(),
+        }
+    }
+}
+
+impl<'a> Verb for FixAlternates<'a> {
+    type Plan = Survey;
+    type Report = AuditReport<'a>;
+
+    fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
+        survey::survey(self.args, context).map(Planned::Go)
+    }
+
+    fn announce(&self, survey: &Survey, context: &Context, ui: &Ui) {
+        for unreadable in &survey.unsearched {
+            ui.warn(format!("--search: {}", unreadable.error));
+        }
+        report::show_overview(&survey.cases, &self.wording(context), ui);
+    }
+
+    fn preview(&mut self, survey: Survey, context: &Context) -> Result<AuditReport<'a>> {
+        let mut cases = survey.cases;
+        let mut hint = None;
+        for case in cases
+            .list
+            .iter_mut()
+            .filter(|case| case.has_a_cure(self.args.fetch))
+        {
+            case.outcome = Outcome::WouldRepair;
+            hint = Some(Hint::RunForReal {
+                arguments: self.real_run.clone(),
+            });
+        }
+        Ok(AuditReport {
+            cases,
+            wording: self.wording(context),
+            warnings: Vec::new(),
+            hint,
+        })
+    }
+
+    fn question(&self, survey: &Survey, _context: &Context) -> Option<Question> {
+        let planned = survey.cases.count_planned();
+        if planned == 0 {
+            return None;
+        }
+        let disk = match survey.cases.list.iter().map(|case| case.cost).sum() {
+            0 => "with no new disk".into(),
+            cost => format!("copying up to {}", size(cost)),
+        };
+        Some(Question::Confirm(format!(
+            "Repair {}, {disk}?",
+            count(planned, "repository")
+        )))
+    }
+
+    /// After a no, the run still ends with the audit's summary and status.
+    fn heed(&mut self, survey: Survey, answer: Answer) -> Result<Survey> {
+        self.is_declined = answer == Answer::No;
+        Ok(survey)
+    }
+
+    fn apply(&mut self, survey: Survey, context: &Context) -> Result<AuditReport<'a>> {
+        let Survey {
+            mut cases,
+            mut donors,
+            ..
+        } = survey;
+        let mut warnings = Vec::new();
+        if !self.is_declined {
+            warnings = repair_all(&mut cases.list, &mut donors, self.args, context);
+        }
+        Ok(AuditReport {
+            cases,
+            wording: self.wording(context),
+            warnings,
+            hint: None,
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! `git fresh`: is this checkout the tree that the job believes it is?
+
+mod args;
+mod checkout;
+mod facts;
+mod finding;
+mod inputs;
+mod plan;
+mod problem;
+mod report;
+mod survey;
+mod verbs;
+mod verdict;
+mod wording;
+
+pub use args::{Args, CheckArgs, VerbArgs};
+pub use checkout::{Checkout, Opened};
+pub use verbs::{
+    Allow, Fix, NextStep, Reset, RunJob, TestInClone, Undo, WriteCatalog, check, next_steps,
+};
+pub use verdict::Verdict;

@@ -1,0 +1,120 @@
+//! Measures HEAD against `--expect`, the upstream and the base.
+
+use crate::commands::context::Context;
+use crate::commands::fresh::args::{Check, CheckArgs};
+use crate::commands::fresh::checkout::Checkout;
+use crate::commands::fresh::facts::{Distance, Position};
+use crate::error::Result;
+use crate::git::objects::{Difference, Divergence, Objects};
+use crate::git::repo::Repo;
+use crate::git::{ObjectId, refs};
+use crate::history::remote::{Resolved, Tip, Upstream, WantedBase, no_such_commit};
+use crate::sys::meta::Meta;
+
+/// Gives `None` if the `head` check is skipped.
+pub fn read(
+    checkout: &Checkout,
+    args: &CheckArgs,
+    branch: Option<&str>,
+    head: ObjectId,
+    context: &Context,
+) -> Result<Option<Position>> {
+    if !args.wants(Check::Head) {
+        return Ok(None);
+    }
+    let repo = &checkout.repo;
+    let mut remotes = checkout.remotes(&args.network, context)?;
+    let mut expected = None;
+    let mut unreachable = None;
+    if let Some(revision) = &args.expect {
+        expected = Some(match remotes.resolve(revision, "--expect")? {
+            Resolved::Revision(revision) => expected_commit(repo, &revision)?,
+            Resolved::Unreachable(why) => {
+                // A remote that has been silent once is not waited for again.
+                remotes.is_offline = true;
+                unreachable = Some(why);
+                expected_commit(repo, revision)?
+            }
+        });
+    }
+
+    let wanted_base = match &args.base {
+        Some(revision) => WantedBase::Named {
+            revision,
+            flag: "--base",
+        },
+        None => WantedBase::DefaultBranch,
+    };
+    // `--expect` takes the place of the upstream.
+    let tips = remotes.ask(if expected.is_some() { None } else { branch }, wanted_base)?;
+    let upstream = match tips.upstream {
+        Upstream::None => Upstream::None,
+        Upstream::Gone { name, last } => Upstream::Gone { name, last },
+        Upstream::At(tip) => Upstream::At(distance(repo, head, tip)?),
+    };
+    let fetch_head = repo.git_dir.join("FETCH_HEAD").metadata();
+    Ok(Some(Position {
+        expected,
+        needs_remote: unreachable.is_some()
+            || args.base.is_some()
+            || !matches!(upstream, Upstream::None),
+        upstream,
+        base: tips.base.map(|tip| distance(repo, head, tip)).transpose()?,
+        unreachable: unreachable.or(tips.unreachable),
+        was_just_asked: tips.is_current,
+        last_fetch: fetch_head.ok().map(|meta| meta.modified_at()),
+    }))
+}
+
+fn expected_commit(repo: &Repo, revision: &str) -> Result<String> {
+    if let Some(commit) = refs::commit_named(repo, revision)? {
+        return Ok(commit.to_string());
+    }
+    // A stale checkout may well lack the commit that it should be on.
+    if revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(revision.to_lowercase());
+    }
+    Err(no_such_commit("--expect", revision))
+}
+
+fn distance(repo: &Repo, head: ObjectId, tip: Tip) -> Result<Distance> {
+    let theirs = tip.commit;
+    let mut distance = Distance {
+        tip,
+        divergence: None,
+        fork: None,
+        ours: Vec::new(),
+        theirs: Vec::new(),
+    };
+    if theirs == head {
+        return Ok(Distance {
+            divergence: Some(Divergence::default()),
+            fork: Some(head),
+            ..distance
+        });
+    }
+    let objects = Objects::open(repo)?;
+    if !objects.has(theirs) {
+        return Ok(distance);
+    }
+    distance.divergence = Some(objects.divergence(head, theirs)?);
+    distance.fork = objects.merge_base(head, theirs)?;
+    if let Some(fork) = distance.fork {
+        distance.ours = changes(repo, &objects, fork, head)?;
+        distance.theirs = changes(repo, &objects, fork, theirs)?;
+    }
+    Ok(distance)
+}
+
+fn changes(
+    repo: &Repo,
+    objects: &Objects,
+    from: ObjectId,
+    to: ObjectId,
+) -> Result<Vec<Difference>> {
+    match objects.diff_commits(from, to) {
+        // A clone without trees cannot tell, and these lists only sharpen warnings.
+        Err(_) if repo.format.is_partial => Ok(Vec::new()),
+        other => other,
+    }
+}

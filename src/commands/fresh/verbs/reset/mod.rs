@@ -1,0 +1,244 @@
+//! `reset`: makes a disposable checkout fresh.
+
+mod apply;
+mod goal;
+
+use serde::Serialize;
+
+use self::goal::Destination;
+use super::changed::{Changed, closing_check, stopped_by_job, stopped_by_remote};
+use super::undo::how_to_undo;
+use crate::commands::context::Context;
+use crate::commands::fresh::args::ResetArgs;
+use crate::commands::fresh::checkout::Checkout;
+use crate::commands::fresh::verdict::Verdict;
+use crate::commands::verb::{LockRequest, Planned, Report, Verb, require_yes};
+use crate::error::{Hint, Result};
+use crate::git::abbreviate;
+use crate::git::objects::Objects;
+use crate::rescue::discard::{Discard, Goal};
+use crate::rescue::expiry::{self, describe_drop};
+use crate::sys::duration::Duration;
+use crate::sys::files;
+use crate::sys::lock::Holder;
+use crate::text::{ReportPath, Tense, count, show};
+use crate::ui::{Answer, Question, Ui};
+use crate::worktree::catalog::{self, NewCatalog};
+use crate::worktree::locks::RepoLock;
+
+pub struct Reset<'a> {
+    pub checkout: &'a Checkout,
+    pub args: &'a ResetArgs,
+}
+
+pub struct ResetPlan {
+    discard: Discard,
+    /// How many commits the branch loses.
+    own_commits: usize,
+    lifetime: Duration,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum ResetReport {
+    Stopped(Verdict),
+    Planned {
+        exit: u8,
+        actions: Vec<String>,
+        paths: Vec<ReportPath>,
+    },
+    Done {
+        #[serde(flatten)]
+        changed: Changed,
+        rescue: Option<String>,
+    },
+}
+
+impl Verb for Reset<'_> {
+    type Plan = ResetPlan;
+    type Report = ResetReport;
+
+    const NEEDS_CONSENT: Option<&'static str> = Some("`reset` discards work");
+
+    fn locks(&self) -> Vec<LockRequest> {
+        self.checkout.request_lock("reset", Duration::ZERO)
+    }
+
+    fn when_busy(&mut self, _lock: &RepoLock, holder: Holder) -> Result<ResetReport> {
+        stopped_by_job(self.checkout, holder).map(ResetReport::Stopped)
+    }
+
+    fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
+        let repo = &self.checkout.repo;
+        let lifetime = expiry::lifetime(repo.settings()?)?;
+        let goal = match goal::find(self.checkout, self.args, context)? {
+            Destination::Known(goal) => goal,
+            Destination::Unreachable(why) => {
+                return Ok(Planned::Stop(ResetReport::Stopped(stopped_by_remote(
+                    self.checkout,
+                    why,
+                )?)));
+            }
+        };
+        let discard = Discard::survey(repo, goal)?;
+        let own_commits = count_own_commits(&Objects::open(repo)?, &discard)?;
+        Ok(Planned::Go(ResetPlan {
+            discard,
+            own_commits,
+            lifetime,
+        }))
+    }
+
+    fn preview(&mut self, plan: ResetPlan, context: &Context) -> Result<ResetReport> {
+        let expired = expiry::expired(&self.checkout.repo, plan.lifetime, context.now())?;
+        let mut actions: Vec<_> = expired
+            .iter()
+            .map(|old| describe_drop(old, Tense::Would))
+            .collect();
+        actions.push(format!("would {}", plan.summary()));
+        let paths = plan
+            .discard
+            .paths
+            .into_iter()
+            .map(ReportPath::from)
+            .collect();
+        Ok(ResetReport::Planned {
+            exit: 0,
+            actions,
+            paths,
+        })
+    }
+
+    fn question(&self, plan: &ResetPlan, _context: &Context) -> Option<Question> {
+        if plan.discard.changes_nothing() {
+            return None;
+        }
+        Some(Question::Confirm(format!(
+            "In {}: {}?",
+            show(&self.checkout.root),
+            plan.summary()
+        )))
+    }
+
+    fn heed(&mut self, plan: ResetPlan, answer: Answer) -> Result<ResetPlan> {
+        require_yes(&answer)?;
+        let discard = Discard::survey(&self.checkout.repo, plan.discard.goal)?;
+        Ok(ResetPlan { discard, ..plan })
+    }
+
+    fn apply(&mut self, plan: ResetPlan, context: &Context) -> Result<ResetReport> {
+        let Checkout { repo, root, .. } = self.checkout;
+        let discard = &plan.discard;
+        let expired = expiry::drop_expired(repo, plan.lifetime, context.now())?;
+        let mut actions: Vec<_> = expired
+            .iter()
+            .map(|old| describe_drop(old, Tense::Did))
+            .collect();
+        let had_catalog = files::exists(&root.join(catalog::PATH));
+
+        let mut rescue = None;
+        if !discard.changes_nothing() {
+            let remotes = self.checkout.remotes(&self.args.network, context)?;
+            let saved = apply::reset(remotes, discard, context.clock)?;
+            let moved = count(saved.manifest.files.len(), "path");
+            actions.push(format!(
+                "{}, and moved {moved} into a rescue",
+                describe_move(&discard.goal)
+            ));
+            actions.push(how_to_undo(self.checkout, &saved, plan.lifetime));
+            rescue = Some(saved.id().to_owned());
+        }
+        for path in &discard.spared {
+            actions.push(format!(
+                "left {} alone: it is another worktree or a mount",
+                show(path)
+            ));
+        }
+
+        let verdict = self.rebuild_catalog_and_check(&discard.goal, had_catalog, context);
+        let verdict = verdict.map_err(|error| match rescue.clone() {
+            Some(id) => error.hint(Hint::UndoPartialReset { id }),
+            None => error,
+        })?;
+        Ok(ResetReport::Done {
+            changed: Changed { verdict, actions },
+            rescue,
+        })
+    }
+}
+
+impl Reset<'_> {
+    fn rebuild_catalog_and_check(
+        &self,
+        goal: &Goal,
+        had_catalog: bool,
+        context: &Context,
+    ) -> Result<Verdict> {
+        let repo = &self.checkout.repo;
+        if had_catalog && !catalog::is_tracked(repo)? {
+            NewCatalog::of(repo, goal.commit)?.write(repo)?;
+        }
+        // What the user typed may have been a branch that has moved on since.
+        let expect = self.args.expect.as_ref().map(|_| goal.commit.to_string());
+        closing_check(self.checkout, expect, &self.args.network, context)
+    }
+}
+
+fn count_own_commits(objects: &Objects, discard: &Discard) -> Result<usize> {
+    let goal = &discard.goal;
+    match discard.head.commit {
+        Some(head) if goal.branch.is_some() && objects.has(goal.commit) => {
+            Ok(objects.divergence(head, goal.commit)?.ahead)
+        }
+        _ => Ok(0),
+    }
+}
+
+fn describe_move(goal: &Goal) -> String {
+    format!(
+        "reset {} to {}",
+        goal.branch.as_deref().unwrap_or("HEAD"),
+        abbreviate(goal.commit)
+    )
+}
+
+impl ResetPlan {
+    fn summary(&self) -> String {
+        if self.discard.changes_nothing() {
+            return "change nothing".into();
+        }
+        let mut saved = vec![count(self.discard.paths.len(), "path")];
+        if self.own_commits > 0 {
+            saved.push(count(self.own_commits, "commit"));
+        }
+        if let Some(operation) = self.discard.operation {
+            saved.push(format!("the unfinished {operation}"));
+        }
+        format!(
+            "{}, and move {} into a rescue",
+            describe_move(&self.discard.goal),
+            saved.join(" and ")
+        )
+    }
+}
+
+impl Report for ResetReport {
+    fn show(&self, ui: &Ui) {
+        match self {
+            Self::Stopped(verdict) => verdict.show(ui),
+            Self::Planned { actions, paths, .. } => {
+                actions.iter().for_each(|action| ui.line(action));
+                paths.iter().for_each(|path| ui.say(format!("  {path}")));
+            }
+            Self::Done { changed, .. } => changed.show(ui),
+        }
+    }
+
+    fn exit_status(&self) -> u8 {
+        match self {
+            Self::Stopped(verdict) => verdict.exit,
+            Self::Planned { exit, .. } => *exit,
+            Self::Done { changed, .. } => changed.exit_status(),
+        }
+    }
+}

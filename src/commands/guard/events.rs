@@ -1,0 +1,117 @@
+//! The event log and `wt-guard.notify`. Neither can delay or change a denial.
+
+use std::path::Path;
+use std::process::Command;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::commands::verb::Report;
+use crate::error::{Cannot, Result};
+use crate::git::config_files;
+use crate::git::layout::{Dirs, home_of};
+use crate::sys::access::Sharing;
+use crate::sys::{child, files, paths, stored, write};
+use crate::text::show_bytes;
+use crate::ui::Ui;
+
+const LOG: &str = "events.jsonl";
+const OLD_LOG: &str = "events.old.jsonl";
+
+/// When the log passes this size it becomes the old log, and the one before is dropped.
+const LARGEST_LOG: u64 = 512 << 10;
+
+/// The agent chooses most of an event's texts, and the log is to stay small.
+const LONGEST_TEXT: usize = 4096;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum EventKind {
+    #[default]
+    Denied,
+    /// A parent agent was told that its subagent's worktree has vanished.
+    Reported,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Event {
+    pub time: Timestamp,
+    pub event: EventKind,
+    pub session: Option<String>,
+    pub tool: Option<String>,
+    pub path: Option<String>,
+    pub root: Option<String>,
+    pub state: String,
+    pub branch: Option<String>,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+/// `common_dir` is the repository whose settings count, besides the user's.
+pub fn record(mut event: Event, common_dir: Option<&Path>) {
+    let texts = [
+        &mut event.session,
+        &mut event.tool,
+        &mut event.path,
+        &mut event.root,
+        &mut event.hint,
+    ];
+    for text in texts.into_iter().flatten().chain([&mut event.message]) {
+        text.truncate(text.floor_char_boundary(LONGEST_TEXT));
+    }
+    // All that we print goes to the model, which can do nothing about a failure here.
+    let _ = append(&event);
+    let _ = notify(&event, common_dir);
+}
+
+fn append(event: &Event) -> Result<()> {
+    let folder = stored::user_state_folder()?;
+    write::make_private_folder(&folder)?;
+    let log = folder.join(LOG);
+    if files::stat(&log)?.is_some_and(|meta| meta.len() > LARGEST_LOG || !meta.is_file()) {
+        write::rename(&log, &folder.join(OLD_LOG))?;
+    }
+    stored::append(&log, event, Sharing::Umask)
+}
+
+fn notify(event: &Event, common_dir: Option<&Path>) -> Result<()> {
+    let repo = common_dir.and_then(Dirs::of);
+    let settings = config_files::read_about("wt-guard", repo.as_ref())?;
+    let script = settings.bytes("wt-guard.notify").unwrap_or_default();
+    if script.is_empty() {
+        return Ok(());
+    }
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(paths::from_bytes(&script));
+    // Our own directory may be gone.
+    command.current_dir(common_dir.map_or(Path::new("/"), home_of));
+    child::start_and_forget(&mut command, &stored::to_line(event)?).cannot("start wt-guard.notify")
+}
+
+#[derive(Serialize)]
+pub struct EventLog {
+    events: Vec<Event>,
+}
+
+pub fn read_log() -> Result<EventLog> {
+    let folder = stored::user_state_folder()?;
+    let mut events = stored::load_log(&folder.join(OLD_LOG))?;
+    events.extend(stored::load_log::<Event>(&folder.join(LOG))?);
+    Ok(EventLog { events })
+}
+
+impl Report for EventLog {
+    fn show(&self, ui: &Ui) {
+        if self.events.is_empty() {
+            ui.say("no denials");
+        }
+        for event in &self.events {
+            let mut words = vec![event.event.to_string()];
+            words.extend(event.tool.clone());
+            words.extend(event.path.clone());
+            let line = format!("{:.0} {}: {}", event.time, words.join(" "), event.message);
+            ui.line(show_bytes(line.as_bytes()));
+        }
+    }
+}

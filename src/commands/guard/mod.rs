@@ -1,0 +1,20 @@
+//! `git wt-guard`: no write into a worktree that is not really there, and a way back.
+
+mod add;
+mod args;
+mod check;
+mod decision;
+mod events;
+mod hook;
+mod install;
+mod locate;
+mod restore;
+mod self_test;
+
+pub use add::Add;
+pub use args::{Args, CheckArgs, VerbArgs};
+pub use check::{check, check_without_verb};
+pub use events::read_log;
+pub use hook::decide;
+pub use install::{Direction, Install};
+pub use restore::Restore;

@@ -1,0 +1,330 @@
+//! Removal: journal, rename, look again, rescue, unregister, delete.
+//!
+//! Until the admin directory moves into the rescue, nothing has been taken from the worktree, and any failure renames
+//! it back. After that step the rescue is whole, and what is left is only to delete.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::facts::{Doubt, Facts, Presence, Users};
+use super::outcome::{Fate, Outcome};
+use super::plan::{self, Ruling};
+use super::policy::Policy;
+use super::reason::Reason;
+use crate::commands::context::Context;
+use crate::error::{Error, Hint, Result};
+use crate::git::branches::BranchUse;
+use crate::git::repo::Repo;
+use crate::git::{StoredId, layout, operation, refs, registry};
+use crate::history::merged::MergeState;
+use crate::rescue::journal::{BranchFate, Journal, Task};
+use crate::rescue::manifest::Cause;
+use crate::rescue::removal;
+use crate::rescue::store::Rescue;
+use crate::sys::clock::Clock;
+use crate::sys::duration::Duration;
+use crate::sys::lock::{Attempt, Lock};
+use crate::sys::mounts::Mounts;
+use crate::sys::process::ProcessTable;
+use crate::sys::{files, write};
+use crate::worktree::gitlink;
+use crate::worktree::locks::{LockName, RepoLock};
+use crate::worktree::nested::Nested;
+use crate::worktree::scan::{self, Scan};
+
+/// So many worktrees share one look at the process table, and are away from their names at one time.
+const BATCH: usize = 16;
+
+/// Why a removal has stopped.
+enum Stop {
+    Keep(Box<Reason>),
+    Fail(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Fail(error)
+    }
+}
+
+fn keep<T>(reason: Reason) -> Result<T, Stop> {
+    Err(Stop::Keep(Box::new(reason)))
+}
+
+/// A worktree that has been renamed out of everybody's way.
+struct InTransit {
+    worktree: Repo,
+    journal: Journal,
+    rescue: Rescue,
+    _job_lock: Lock,
+}
+
+/// The processes and mounts at one moment.
+struct Surroundings {
+    processes: Option<ProcessTable>,
+    mounts: Mounts,
+}
+
+struct Remover<'a> {
+    repo: &'a Repo,
+    policy: &'a Policy,
+    clock: Clock,
+}
+
+pub fn remove(
+    repo: &Repo,
+    policy: &Policy,
+    rulings: Vec<Ruling>,
+    context: &Context,
+) -> Vec<Outcome> {
+    let remover = Remover {
+        repo,
+        policy,
+        clock: context.clock,
+    };
+    let mut outcomes: Vec<_> = rulings.into_iter().map(Outcome::as_planned).collect();
+    let mut going: Vec<_> = outcomes
+        .iter_mut()
+        .filter(|outcome| matches!(outcome.fate, Fate::WouldRemove))
+        .collect();
+    let progress = context.activity.bar("removing worktrees", going.len());
+    let mut journals = Vec::new();
+    for batch in going.chunks_mut(BATCH) {
+        journals.extend(remover.remove_batch(batch));
+        batch.iter().for_each(|_| progress.step());
+    }
+    remover.delete_branches(&mut going, journals);
+    outcomes
+}
+
+impl Remover<'_> {
+    /// Gives the journal of each worktree whose folder has gone.
+    fn remove_batch(&self, batch: &mut [&mut Outcome]) -> Vec<Option<Journal>> {
+        // The plan may be minutes old, and even a short rename would disturb a process that has entered since.
+        let before = ProcessTable::read();
+        let begun: Vec<_> = batch
+            .par_iter()
+            .map(|outcome| self.begin(outcome, before.as_ref()))
+            .collect();
+        let after = Surroundings {
+            processes: ProcessTable::read(),
+            mounts: Mounts::read(),
+        };
+        let finish = |(outcome, begun): (&mut &mut Outcome, Result<InTransit, Stop>)| {
+            let done = begun.and_then(|moved| self.complete(moved, outcome, &after));
+            outcome.is_branch_deleted = false;
+            let (fate, journal) = match done {
+                Ok(journal) => (Fate::Removed, Some(journal)),
+                Err(Stop::Keep(reason)) => (Fate::KeptAfterAll(*reason), None),
+                Err(Stop::Fail(error)) => (Fate::Failed(error), None),
+            };
+            outcome.fate = fate;
+            journal
+        };
+        batch.par_iter_mut().zip(begun).map(finish).collect()
+    }
+
+    fn begin(
+        &self,
+        outcome: &Outcome,
+        processes: Option<&ProcessTable>,
+    ) -> Result<InTransit, Stop> {
+        let facts = &outcome.facts;
+        let admin = facts
+            .admin
+            .as_deref()
+            .ok_or_else(|| Error::new("it is not registered"))?;
+        let mut worktree = self.repo.sibling(admin, None);
+        let users = Users::of(&[&facts.root], processes);
+        if !users.is_empty() {
+            return keep(Reason::Live(users));
+        }
+        let job_lock = match RepoLock::new(&worktree, LockName::Worktree)
+            .attempt("git wt-prune", Duration::ZERO)?
+        {
+            Attempt::Taken(lock) => lock,
+            Attempt::Busy(holder) => {
+                return keep(Reason::Live(Users {
+                    job: Some(holder),
+                    ..users
+                }));
+            }
+        };
+        if !is_where_it_was(facts, admin) {
+            return keep(Reason::Unknown(Doubt::Replaced));
+        }
+
+        let rescue = Rescue::begin(
+            self.repo,
+            Cause::Prune,
+            &facts.root,
+            &facts.head,
+            self.clock.now(),
+        )?;
+        let branch = match (&facts.head.branch, facts.head.commit) {
+            (Some(branch), Some(commit)) if outcome.is_branch_deleted => {
+                Some((branch.clone(), StoredId(commit)))
+            }
+            _ => None,
+        };
+        let journal = Journal {
+            id: rescue.id().into(),
+            task: Task::Remove,
+            root: facts.root.clone().into(),
+            admin: admin.into(),
+            branch,
+        };
+        if let Err(stop) = self.move_aside(facts, &journal) {
+            journal.roll_back_removal(self.repo)?;
+            return Err(stop);
+        }
+        if facts.presence == Presence::Sound {
+            worktree = worktree.with_root(&journal.transit());
+        }
+        Ok(InTransit {
+            worktree,
+            journal,
+            rescue,
+            _job_lock: job_lock,
+        })
+    }
+
+    fn move_aside(&self, facts: &Facts, journal: &Journal) -> Result<(), Stop> {
+        journal.write(self.repo)?;
+        if !journal.lock()? {
+            // An abandoned lock that the plan has seen serves as well as ours.
+            let reason = registry::lock_reason(&journal.admin)?;
+            if reason.as_ref() != facts.lock.as_ref().map(|lock| &lock.reason) {
+                return keep(Reason::Locked {
+                    reason: reason.unwrap_or_default(),
+                });
+            }
+        }
+        if facts.presence == Presence::Sound {
+            write::rename(&facts.root, &journal.transit())?;
+        }
+        Ok(())
+    }
+
+    fn complete(
+        &self,
+        mut moved: InTransit,
+        outcome: &mut Outcome,
+        around: &Surroundings,
+    ) -> Result<Journal, Stop> {
+        if let Err(stop) = self.save_and_unregister(&mut moved, outcome, around) {
+            moved.journal.roll_back_removal(self.repo)?;
+            return Err(match stop {
+                Stop::Fail(error) => Stop::Fail(error.hint(Hint::WorktreeUntouched)),
+                keep => keep,
+            });
+        }
+        outcome.rescue = Some(moved.rescue);
+        moved
+            .journal
+            .delete_folder()
+            .map_err(|error| error.hint(Hint::NextRunFinishes))?;
+        Ok(moved.journal)
+    }
+
+    fn save_and_unregister(
+        &self,
+        moved: &mut InTransit,
+        outcome: &mut Outcome,
+        around: &Surroundings,
+    ) -> Result<(), Stop> {
+        let facts = &outcome.facts;
+        let scan = self.look_again(moved, facts, around)?;
+        let doomed_branch = moved.journal.branch.as_ref().map(|(name, _)| name.as_str());
+        removal::save(
+            &mut moved.rescue,
+            &moved.worktree,
+            scan.as_ref(),
+            doomed_branch,
+        )?;
+
+        // The last look is for a commit since the plan, or a write under the old name.
+        if refs::head(&moved.worktree.without_root())? != facts.head || files::exists(&facts.root) {
+            return keep(Reason::Recent {
+                last_used: self.clock.now(),
+            });
+        }
+        if let (None, Some(commit)) = (&facts.head.branch, facts.head.commit)
+            && facts.merge == MergeState::Unmerged
+        {
+            outcome.new_branch = Some(removal::leave_branch(self.repo, &facts.root, commit)?);
+        }
+        Ok(write::rename(&moved.journal.admin, &moved.rescue.admin())?)
+    }
+
+    /// Surveys once more, now that nothing new can enter. A missing worktree has no folder to scan.
+    fn look_again(
+        &self,
+        moved: &InTransit,
+        planned: &Facts,
+        around: &Surroundings,
+    ) -> Result<Option<Scan>, Stop> {
+        let worktree = &moved.worktree;
+        let transit = moved.journal.transit();
+        let processes = around.processes.as_ref();
+        let mut facts = planned.clone();
+        facts.users = Users::of(&[&transit, &planned.root, &worktree.git_dir], processes);
+        facts.operation = operation::unfinished(worktree)?;
+        if processes.is_none() && self.policy.needs_process_table {
+            facts.doubt = Some(Doubt::LostProcessTable);
+        }
+        let mut scan = None;
+        if worktree.work_tree.is_some() {
+            let found = scan::scan(worktree, &self.policy.caches, processes)?;
+            facts.contents = Some(found.contents.clone());
+            facts.nested = found.nested.clone();
+            scan = Some(found);
+        }
+        if around.mounts.below(&transit).next().is_some() {
+            facts.nested = Some(Nested::NewMount);
+        }
+
+        let now = self.clock.now();
+        if let Some(reason) = plan::reasons_to_keep(&facts, self.policy, now)
+            .into_iter()
+            .next()
+        {
+            return keep(reason);
+        }
+        let fingerprint =
+            |facts: &Facts| facts.contents.as_ref().map(|contents| contents.fingerprint);
+        if fingerprint(&facts) != fingerprint(planned) {
+            return keep(Reason::Recent { last_used: now });
+        }
+        Ok(scan)
+    }
+
+    /// This comes last, since a branch may have been held by several of the worktrees.
+    fn delete_branches(&self, outcomes: &mut [&mut Outcome], journals: Vec<Option<Journal>>) {
+        if journals.iter().all(Option::is_none) {
+            return;
+        }
+        let in_use = BranchUse::read(self.repo);
+        outcomes
+            .par_iter_mut()
+            .zip(journals)
+            .for_each(|(outcome, journal)| {
+                let Some(journal) = journal else { return };
+                let in_use = in_use.as_ref().map_err(Error::clone);
+                match in_use.and_then(|in_use| journal.finish_removal(self.repo, in_use)) {
+                    Ok(BranchFate::Deleted) => outcome.is_branch_deleted = true,
+                    Ok(BranchFate::Kept) => {}
+                    Ok(BranchFate::Stuck(error)) => outcome.branch_error = Some(error),
+                    Err(error) => outcome.fate = Fate::Failed(error.hint(Hint::NextRunFinishes)),
+                }
+            });
+    }
+}
+
+fn is_where_it_was(facts: &Facts, admin: &Path) -> bool {
+    if facts.presence == Presence::Sound {
+        return gitlink::test(&facts.root).is_linked_to(admin);
+    }
+    !files::exists(&facts.root) && layout::registered_root(admin).as_ref() == Some(&facts.root)
+}

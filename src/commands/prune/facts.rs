@@ -1,0 +1,126 @@
+//! What the survey finds out about one worktree, as plain data.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::error::Error;
+use crate::git::head::Head;
+use crate::git::operation::Operation;
+use crate::history::merged::MergeState;
+use crate::sys::lock::Holder;
+use crate::sys::process::{ProcessTable, ProcessUse};
+use crate::worktree::gitlink::Flaw;
+use crate::worktree::nested::Nested;
+use crate::worktree::scan::Contents;
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub root: PathBuf,
+    /// A folder that only looks like a worktree has none.
+    pub admin: Option<PathBuf>,
+    pub head: Head,
+    pub presence: Presence,
+    pub is_current: bool,
+    pub users: Users,
+    pub lock: Option<GitLock>,
+    /// It lies where agents keep their worktrees.
+    pub is_agent_owned: bool,
+    pub operation: Option<Operation>,
+    pub nested: Option<Nested>,
+    pub merge: MergeState,
+    /// The git directories of the worktrees that hold its branch, its own included.
+    pub branch_holders: Vec<PathBuf>,
+    /// The files are read only if nothing else speaks for keeping it.
+    pub contents: Option<Contents>,
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Presence {
+    #[default]
+    Sound,
+    Unsound(Flaw),
+    /// The folder is where agents keep worktrees, and the repository does not list it.
+    Unlisted,
+    /// No clock runs while the folder above is gone too.
+    Missing {
+        since: Option<Timestamp>,
+    },
+}
+
+/// A lock of `git worktree lock`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GitLock {
+    pub reason: String,
+    /// An agent took it, and that agent is gone.
+    pub is_abandoned: bool,
+}
+
+/// Why we cannot tell whether a worktree is finished.
+#[derive(Clone, Debug, strum::Display)]
+pub enum Doubt {
+    #[strum(to_string = "its admin directory does not say where it is")]
+    NoRoot,
+    #[strum(to_string = "this host has no process table, and --strict was given")]
+    NoProcessTable,
+    #[strum(to_string = "another user owns it, and we may not see all that user's processes")]
+    AnotherUsers,
+    #[strum(to_string = "git is at work in it, or has left an index.lock")]
+    IndexLock,
+    #[strum(to_string = "its HEAD names no commit")]
+    NoCommit,
+    #[strum(to_string = "its settings make git work on another folder")]
+    Redirected,
+    #[strum(to_string = "it was not examined")]
+    NotExamined,
+    #[strum(to_string = "it was moved or replaced during the run")]
+    Replaced,
+    #[strum(to_string = "the process table could not be read")]
+    LostProcessTable,
+    #[strum(to_string = "{error}")]
+    Failed { error: Error },
+}
+
+/// Who is using a worktree.
+#[derive(Clone, Debug, Default)]
+pub struct Users {
+    pub processes: Vec<ProcessUse>,
+    /// The holder of our own lock on it.
+    pub job: Option<Holder>,
+}
+
+impl Users {
+    pub fn of(folders: &[&Path], table: Option<&ProcessTable>) -> Self {
+        Self {
+            processes: table
+                .map(|table| table.users_of(folders))
+                .unwrap_or_default(),
+            job: None,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.processes.is_empty() && self.job.is_none()
+    }
+}
+
+impl Display for Users {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_NAMED: usize = 3;
+        let mut parts: Vec<_> = self
+            .processes
+            .iter()
+            .take(MOST_NAMED)
+            .map(ToString::to_string)
+            .collect();
+        if self.processes.len() > MOST_NAMED {
+            parts.push(format!("and {} more", self.processes.len() - MOST_NAMED));
+        }
+        if let Some(holder) = &self.job {
+            parts.push(format!("{holder} holds it"));
+        }
+        f.write_str(&parts.join("; "))
+    }
+}

@@ -1,0 +1,327 @@
+//! Every next step that we can suggest, each with its text.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use crate::text::{Quoted, ReportPath, quote};
+
+/// The start of a suggested git command, as it works from where the user stands.
+#[derive(Clone, Debug, PartialEq)]
+pub enum GitAt {
+    Here,
+    Folder(PathBuf),
+    /// We do not know the repository, so the user has to fill it in.
+    Unknown,
+}
+
+impl Display for GitAt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Here => f.write_str("git"),
+            Self::Folder(folder) => write!(f, "git -C {}", quote(folder)),
+            Self::Unknown => f.write_str("git -C REPOSITORY"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, strum::Display)]
+pub enum Hint {
+    // These may follow any command.
+    #[strum(to_string = "see `-h`")]
+    SeeHelp,
+    #[strum(to_string = "check the spelling")]
+    CheckSpelling,
+    #[strum(to_string = "check the spelling, or fetch it first")]
+    CheckSpellingOrFetch,
+    #[strum(to_string = "free some disk space and run the command again")]
+    FreeDiskSpace,
+    #[strum(to_string = "run the command as the owner, or grant access")]
+    RunAsOwner,
+    #[strum(to_string = "grant access to it")]
+    GrantAccess,
+    #[strum(
+        to_string = "run as its owner, or trust it: `git config --global --add safe.directory {folder}`"
+    )]
+    Trust { folder: Quoted },
+    #[strum(to_string = "name a folder")]
+    NameFolder,
+    #[strum(to_string = "run this in one, or name one")]
+    NameRepository,
+    #[strum(to_string = "name a checkout")]
+    NameCheckout,
+    #[strum(to_string = "name a prefix: `--install-manual /usr/local`")]
+    NamePrefix,
+    #[strum(to_string = "`cd` to a folder that does")]
+    LeaveDeletedFolder,
+    #[strum(to_string = "set HOME")]
+    SetHome,
+    #[strum(to_string = "set HOME or XDG_STATE_HOME")]
+    SetHomeOrStateFolder,
+    #[strum(to_string = "upgrade git-upkeep")]
+    Upgrade,
+    #[strum(to_string = "install git 2.39 or newer and put it on the PATH")]
+    InstallGit,
+    #[strum(to_string = "`git config --list` names the bad line")]
+    FindBadConfigLine,
+    #[strum(to_string = "`git config --show-origin --get-all {key}` shows where it is set")]
+    FindSetting { key: String },
+    #[strum(to_string = "try again later")]
+    TryLater,
+    #[strum(to_string = "nothing was changed")]
+    NothingChanged,
+    #[strum(to_string = "pass -y, or -n to see what it would do")]
+    PassYes,
+
+    // These are about the inputs of `git fresh`.
+    #[strum(to_string = "name a file instead of -")]
+    NameFileForStdin,
+    #[strum(to_string = "name a file for the others")]
+    NameFileForOthers,
+    #[strum(to_string = "name a file of the worktree {root}")]
+    NameFileInWorktree { root: ReportPath },
+    #[strum(to_string = "give a whole git, unified or Codex patch")]
+    GiveWholePatch,
+    #[strum(to_string = "save the ticket as plain text")]
+    SaveTicketAsText,
+    #[strum(to_string = "save it as UTF-8; or pass -z if its paths end in NUL")]
+    SaveListAsUtf8,
+    #[strum(to_string = "say why the paths come back")]
+    GiveReason,
+    #[strum(to_string = "a relative path starts at ROOT")]
+    ProgramStartsAtRoot,
+
+    // These are about where HEAD stands.
+    #[strum(to_string = "make or fetch one")]
+    MakeFirstCommit,
+    #[strum(to_string = "`{git} push`")]
+    Push { git: GitAt },
+    #[strum(to_string = "`{git} fresh fix`")]
+    FastForward { git: GitAt },
+    #[strum(to_string = "`{git} pull --rebase`")]
+    PullRebase { git: GitAt },
+    #[strum(to_string = "`{git} switch --detach {commit}`")]
+    SwitchToCommit { git: GitAt, commit: String },
+    #[strum(to_string = "pass --expect COMMIT, or set an upstream")]
+    SetUpstream,
+    #[strum(to_string = "switch to a live branch, or publish this one again with `{git} push`")]
+    PublishAgain { git: GitAt },
+    #[strum(to_string = "`{git} fetch`, then merge or rebase onto {base}")]
+    CatchUpWithBase { git: GitAt, base: Quoted },
+    #[strum(to_string = "see why: `{git} log HEAD..{commit} -- PATH`")]
+    SeeTheirLog { git: GitAt, commit: String },
+    #[strum(to_string = "--offline compares with the last fetch")]
+    GoOffline,
+    #[strum(to_string = "--offline compares with the last fetch, {age} ago")]
+    GoOfflineWithAge { age: String },
+    #[strum(to_string = "`git fetch --unshallow` brings the rest")]
+    Unshallow,
+
+    // These are about the files of a checkout.
+    #[strum(to_string = "commit when you are ready, or set them aside with `{git} stash -u`")]
+    CommitOrStash { git: GitAt },
+    #[strum(to_string = "commit the deletion, or bring a file back with `{git} restore PATH`")]
+    CommitOrRestore { git: GitAt },
+    #[strum(
+        to_string = "`{git} ls-files -v` shows the bits that hide files; a submodule that is not checked out hides all"
+    )]
+    ShowIndexBits { git: GitAt },
+    #[strum(to_string = "finish it: `{git} {operation} --continue`")]
+    Continue { git: GitAt, operation: &'static str },
+    #[strum(to_string = "finish it: `{git} bisect reset`")]
+    EndBisect { git: GitAt },
+    #[strum(to_string = "once you are sure that no git is running here, remove {lock}")]
+    RemoveIndexLock { lock: Quoted },
+    #[strum(to_string = "if that is a leftover: `{git} sparse-checkout disable`")]
+    DisableSparseCheckout { git: GitAt },
+    #[strum(to_string = "`{git} submodule update --init`")]
+    CheckOutSubmodules { git: GitAt },
+    #[strum(to_string = "rebuild it: `{git} fresh catalog`")]
+    RebuildCatalog { git: GitAt },
+    #[strum(to_string = "write {file} again from `git ls-files`")]
+    RewriteCatalog { file: ReportPath },
+    #[strum(
+        to_string = "a committed catalog cannot name its own commit: `{git} rm --cached .agent/index.json`"
+    )]
+    UntrackStaleCatalog { git: GitAt },
+    #[strum(to_string = "stop tracking it: `git rm --cached .agent/index.json`")]
+    UntrackCatalog,
+    #[strum(
+        to_string = "if it is meant to come back: `{git} fresh allow --ticket {ticket} --reason TEXT {path}`"
+    )]
+    AllowResurrection {
+        git: GitAt,
+        ticket: Quoted,
+        path: Quoted,
+    },
+    #[strum(to_string = "try again later, or queue with `git fresh run --wait 10m -- CMD`")]
+    QueueForLock,
+
+    // These are about `fix`, `reset` and `undo`.
+    #[strum(to_string = "nothing was changed; --offline uses the last fetched state")]
+    RetryOffline,
+    #[strum(to_string = "raise --timeout, or see why with `git fetch`")]
+    RaiseTimeout,
+    #[strum(to_string = "nothing was changed; commit it, or move it out of the way")]
+    CommitOrMoveAway,
+    #[strum(to_string = "nothing was changed; move what is in the way")]
+    MoveObstacle,
+    #[strum(to_string = "nothing was changed; move that away first")]
+    MoveWorktreeOrMount,
+    #[strum(to_string = "wait, or remove {lock} if it is a leftover")]
+    WaitForIndexLock { lock: Quoted },
+    #[strum(to_string = "say where to go with --expect COMMIT")]
+    NameCommit,
+    #[strum(to_string = "fetch it there")]
+    FetchInSubmodule,
+    #[strum(to_string = "the reset stopped part way; `git fresh undo {id}` brings all back")]
+    UndoPartialReset { id: String },
+    #[strum(to_string = "nothing is lost: run `git fresh undo {id}` again")]
+    RepeatUndo { id: String },
+    #[strum(to_string = "`git fresh undo --list` shows those that there are")]
+    ListRescues,
+    #[strum(to_string = "run `{git} fresh undo {id}`")]
+    UndoResetThere { git: GitAt, id: String },
+    #[strum(to_string = "run `git wt-prune undo {id}`")]
+    UndoRemoval { id: String },
+    #[strum(
+        to_string = "or take its changes with `git stash apply {stash}`, and its ignored files from {files}"
+    )]
+    ApplyCheckpoint { stash: String, files: Quoted },
+
+    // These are about `git wt-guard`.
+    #[strum(to_string = "run `git wt-guard restore {root}`")]
+    Restore { root: Quoted },
+    #[strum(to_string = "if it was a worktree, run `git wt-guard restore {root}`")]
+    RestoreIfWorktree { root: Quoted },
+    #[strum(to_string = "run `{command}`")]
+    Recover { command: RecoveryCommand },
+    #[strum(to_string = "name its branch with --branch, or start anew: `{command}`")]
+    NameBranchOrStartAnew { command: RecoveryCommand },
+    #[strum(to_string = "create one with `git wt-guard add PATH -b BRANCH`")]
+    AddWorktree,
+    #[strum(to_string = "run `git switch {branch}` there")]
+    SwitchToBranch { branch: Quoted },
+    #[strum(to_string = "see `git -C {root} config --worktree --list`")]
+    SeeWorktreeConfig { root: Quoted },
+    #[strum(to_string = "choose another path, or see `git wt-guard check --linked {root}`")]
+    ChooseAnotherPath { root: Quoted },
+    #[strum(to_string = "choose another")]
+    ChooseAnotherBranch,
+    #[strum(to_string = "nothing was left behind")]
+    NothingLeftBehind,
+    #[strum(to_string = "run this in the one that it belongs to")]
+    RunInItsRepository,
+    #[strum(to_string = "name its root, and its branch with --branch")]
+    NameRootAndBranch,
+    #[strum(to_string = "leave out --branch")]
+    LeaveOutBranch,
+    #[strum(to_string = "move it away")]
+    MoveFileAway,
+    #[strum(
+        to_string = "`git wt-guard -h` lists the verbs; to test a path of that name, run `git wt-guard check {word}`"
+    )]
+    ListVerbsOrCheck { word: Quoted },
+    #[strum(to_string = "to test a path, run `git wt-guard check PATH`")]
+    CheckByHand,
+    #[strum(
+        to_string = "it must be the JSON of one tool call; to test a path by hand, run `git wt-guard check PATH`"
+    )]
+    SendToolCall,
+    #[strum(to_string = "make it plain JSON, with no comments, and run this again")]
+    MakePlainJson,
+    #[strum(to_string = "correct it")]
+    CorrectSettings,
+    #[strum(to_string = "no settings were changed")]
+    NoSettingsChanged,
+
+    // These are about `git wt-prune`.
+    #[strum(
+        to_string = "`git worktree list` shows them; to prune the repositories under a folder, pass --all"
+    )]
+    ListWorktrees,
+    #[strum(
+        to_string = "`git wt-prune undo --list`, in the worktree's repository, shows those that there are"
+    )]
+    ListRemovals,
+    #[strum(to_string = "try `git fresh undo {id}`")]
+    TryFreshUndo { id: String },
+    #[strum(to_string = "make room with `git worktree move {root} ELSEWHERE`, and run this again")]
+    MoveWorktreeAway { root: Quoted },
+    #[strum(to_string = "make room with `mv {root} ELSEWHERE`, and run this again")]
+    MoveFolderAway { root: Quoted },
+    #[strum(to_string = "rename it")]
+    RenameBranch,
+    #[strum(to_string = "unmount it")]
+    Unmount,
+    #[strum(to_string = "the worktree is as it was")]
+    WorktreeUntouched,
+    #[strum(to_string = "the rescue is untouched")]
+    RescueUntouched,
+    #[strum(to_string = "the rescue is whole, and the next run deletes the rest")]
+    NextRunFinishes,
+
+    // These are about `git alternates-fix`.
+    #[strum(to_string = "to repair, run without -n: `git alternates-fix{arguments}`")]
+    RunForReal { arguments: Arguments },
+    #[strum(to_string = "name the folders that hold them: `--release {folder} ROOT`")]
+    NameRoots { folder: Quoted },
+    #[strum(to_string = "remove it first, or run `git worktree repair` after the move")]
+    RemoveOrRepairWorktree,
+    #[strum(to_string = "replace the symlink with a copy")]
+    ReplaceObjectsSymlink,
+    #[strum(to_string = "replace it with a copy, and run this again")]
+    ReplacePackSymlink,
+    #[strum(to_string = "point it at another remote with `git remote set-url`")]
+    ChangeRemote,
+    #[strum(to_string = "write the lender's objects folder into it, as one line of UTF-8")]
+    RewriteAlternates,
+    #[strum(to_string = "if no git is running there, remove {lock}")]
+    RemoveAlternatesLock { lock: Quoted },
+    #[strum(to_string = "try again after `git gc`")]
+    TryAfterGc,
+    #[strum(to_string = "run this again when it has finished")]
+    WaitForGc,
+    #[strum(to_string = "nothing is lost; run this again")]
+    RepeatRepair,
+    #[strum(to_string = "nothing is lost; run this again later")]
+    RepeatRepairLater,
+    #[strum(to_string = "free some disk space, or take only what is needed with --repack")]
+    FreeDiskSpaceOrRepack,
+    #[strum(to_string = "run this without --repack")]
+    LeaveOutRepack,
+}
+
+impl serde::Serialize for Hint {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// The one command that makes a worktree sound again.
+#[derive(Clone, Debug, PartialEq, strum::Display)]
+pub enum RecoveryCommand {
+    #[strum(to_string = "{git} wt-guard restore {root}")]
+    Restore { git: GitAt, root: Quoted },
+    #[strum(to_string = "{git} wt-guard restore {root} --branch {branch}")]
+    RestoreOnNewBranch {
+        git: GitAt,
+        root: Quoted,
+        branch: String,
+    },
+    #[strum(to_string = "{git} wt-guard add {root} -b {branch}")]
+    Add {
+        git: GitAt,
+        root: Quoted,
+        branch: String,
+    },
+}
+
+/// The arguments of a suggested command. Each is displayed with a blank before it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arguments(pub Vec<Quoted>);
+
+impl Display for Arguments {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|word| write!(f, " {word}"))
+    }
+}

@@ -1,0 +1,101 @@
+//! When root works in another user's repository, what git creates for it is given to that user afterwards.
+//!
+//! Otherwise one `sudo git fresh` would leave folders of objects and refs in which the owner can no longer write. We
+//! stay root while we work, because only root sees every process and can clear what a container has left.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::layout;
+use crate::sys::access::{self, ROOT};
+use crate::sys::files::{self, Descend};
+use crate::sys::meta::Meta;
+use crate::sys::paths;
+
+// These are global so that no command can forget a repository: each one is included as it is found to be trusted.
+static START: OnceLock<Timestamp> = OnceLock::new();
+static COMMON_DIRS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Hands over when it is dropped. A run that writes nothing starts none.
+pub struct Handover(());
+
+impl Handover {
+    pub fn start(now: Timestamp) -> Self {
+        // The times of files come from a coarser clock than ours.
+        let _ = START.set(now - SignedDuration::from_millis(50));
+        Self(())
+    }
+}
+
+impl Drop for Handover {
+    fn drop(&mut self) {
+        for common_dir in COMMON_DIRS
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+        {
+            hand_over_git_dir(common_dir);
+        }
+    }
+}
+
+/// Whether we are root, and another user owns `path`.
+pub fn is_needed(path: &Path) -> bool {
+    access::our_user() == ROOT && access::owner_of(path).is_some_and(|owner| owner.user != ROOT)
+}
+
+pub fn include(common_dir: &Path) {
+    if is_needed(common_dir) {
+        let mut common_dirs = COMMON_DIRS.lock().unwrap_or_else(PoisonError::into_inner);
+        common_dirs.insert(common_dir.into());
+    }
+}
+
+/// Gives a path to the owner of its folder, if root has made it during this run.
+pub fn hand_over_if_new(path: &Path, meta: &impl Meta) {
+    let is_new = START.get().is_some_and(|start| meta.changed_at() >= *start);
+    // A hard link to a lender's object is the lender's file too.
+    if is_new && meta.owner().user == ROOT && !meta.has_other_names() {
+        access::give_to_folder_owner(path);
+    }
+}
+
+fn hand_over_git_dir(common_dir: &Path) {
+    let own_files = common_dir.join("upkeep");
+    let admin_dirs = common_dir.join("worktrees");
+    // The work is done by now, and a file that we miss here is no reason to call it failed.
+    let _ = files::walk(common_dir, |path, meta| {
+        if let Ok(ours) = path.strip_prefix(&own_files) {
+            // Whatever an earlier run as root has left here is handed over too.
+            if meta.owner().user == ROOT && !is_saved_work(ours) {
+                access::give_to_folder_owner(path);
+            }
+            return Ok(if is_saved_work(ours) {
+                Descend::No
+            } else {
+                Descend::Yes
+            });
+        }
+        let is_checkout = meta.is_dir() && path != common_dir && files::exists(&path.join(".git"));
+        if is_checkout || (paths::parent(path) == admin_dirs && is_of_roots_worktree(path)) {
+            return Ok(Descend::No);
+        }
+        hand_over_if_new(path, meta);
+        Ok(Descend::Yes)
+    });
+}
+
+/// Saved bytes keep the owner that they had. `path` starts in our own folder.
+fn is_saved_work(path: &Path) -> bool {
+    let holds_no_work = ["cache", "locks", "overrides", "journal"];
+    path.iter().count() > 1 && !holds_no_work.iter().any(|folder| path.starts_with(folder))
+}
+
+/// Git refuses a worktree whose admin directory has another owner, so one that root made for itself stays root's.
+fn is_of_roots_worktree(admin: &Path) -> bool {
+    let owner = layout::registered_root(admin).and_then(|root| access::owner_of(&root));
+    owner.is_some_and(|owner| owner.user == ROOT)
+}

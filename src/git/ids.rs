@@ -1,0 +1,43 @@
+//! Object ids and other hashes, as text.
+
+pub use gix::ObjectId;
+use serde::{Deserialize, Serialize};
+
+/// Reads a full object id in hex.
+pub fn parse_id(hex: &[u8]) -> Option<ObjectId> {
+    ObjectId::from_hex(hex.trim_ascii()).ok()
+}
+
+pub fn abbreviate(id: ObjectId) -> String {
+    id.to_hex_with_len(7).to_string()
+}
+
+/// Gives the SHA-256 of some bytes, in hex.
+pub fn digest(content: &[u8]) -> String {
+    let mut hasher = gix::hash::hasher(gix::hash::Kind::Sha256);
+    hasher.update(content);
+    // Only SHA-1 can fail here, when it detects a collision attack.
+    hasher
+        .try_finalize()
+        .map(|id| id.to_string())
+        .unwrap_or_default()
+}
+
+/// An object id that is written in hex in JSON.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct StoredId(pub ObjectId);
+
+impl From<StoredId> for String {
+    fn from(id: StoredId) -> Self {
+        id.0.to_string()
+    }
+}
+
+impl TryFrom<String> for StoredId {
+    type Error = &'static str;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        parse_id(hex.as_bytes()).map(Self).ok_or("not an object id")
+    }
+}

@@ -1,0 +1,71 @@
+//! The base as last fetched: what finished work is merged into.
+
+use crate::error::Result;
+use crate::git::head::BRANCHES;
+use crate::git::repo::Repo;
+use crate::git::{ObjectId, refs};
+
+/// The default is a repository in which no base is known.
+#[derive(Clone, Debug, Default)]
+pub struct Base {
+    pub name: Option<String>,
+    /// The local branch of that name.
+    pub branch: Option<String>,
+    /// To be in any of these is to be in the base.
+    pub tips: Vec<ObjectId>,
+}
+
+impl Base {
+    /// Gives `None` if the revision names no commit.
+    pub fn named(repo: &Repo, revision: &str) -> Result<Option<Self>> {
+        let Some(tip) = refs::commit_named(repo, revision)? else {
+            return Ok(None);
+        };
+        let full_name = refs::ref_named(repo, revision)?.unwrap_or_default();
+        let remotes = repo.settings()?.remotes();
+        let on_remote = remotes
+            .iter()
+            .find_map(|remote| full_name.strip_prefix(&format!("refs/remotes/{remote}/")));
+        Ok(Some(Self {
+            name: Some(revision.into()),
+            branch: on_remote
+                .or(full_name.strip_prefix(BRANCHES))
+                .map(str::to_owned),
+            tips: vec![tip],
+        }))
+    }
+
+    /// Gives the remote's default branch, or else the likeliest local one.
+    pub fn usual(repo: &Repo) -> Result<Self> {
+        let remotes = repo.settings()?.remotes();
+        if let Some(remote) = remotes.first()
+            && let Some(tracking) = refs::remote_default(repo, remote)?
+        {
+            let name = refs::short(&tracking.name);
+            let branch = name.strip_prefix(&format!("{remote}/")).unwrap_or(name);
+            let mut tips = vec![tracking.id];
+            tips.extend(refs::branch_tip(repo, branch)?);
+            tips.dedup();
+            return Ok(Self {
+                name: Some(name.into()),
+                branch: Some(branch.into()),
+                tips,
+            });
+        }
+        let mut guesses = vec!["main".to_owned(), "master".to_owned()];
+        // With a remote, whatever happens to be checked out is no guess at its default branch.
+        if remotes.is_empty() {
+            guesses.extend(refs::head(&repo.common())?.branch);
+        }
+        for branch in guesses {
+            if let Some(tip) = refs::branch_tip(repo, &branch)? {
+                return Ok(Self {
+                    name: Some(branch.clone()),
+                    branch: Some(branch),
+                    tips: vec![tip],
+                });
+            }
+        }
+        Ok(Self::default())
+    }
+}

@@ -1,0 +1,177 @@
+//! One folder is one folder, however it is spelled: through a symlink, in other case, or in another Unicode form.
+//!
+//! [`resolve`] gives the spelling that the volume has stored, so two resolved paths that exist compare as bytes. For a
+//! path that may be gone, or that was recorded earlier, use [`is_same`] and [`is_within`].
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use unicode_normalization::UnicodeNormalization;
+
+use super::meta::{FileId, Meta};
+use super::paths;
+
+/// Gives the real place that an absolute path names, even if its end does not exist.
+pub fn resolve(path: &Path) -> PathBuf {
+    let real = follow_links(path);
+    if !cfg!(target_os = "macos") && !ignores_case(&real) {
+        return real;
+    }
+    let Some(existing) = real.ancestors().find(|place| place.exists()) else {
+        return real;
+    };
+    let mut stored = stored_spelling(existing);
+    stored.extend(paths::below(existing, &real));
+    stored
+}
+
+/// As [`resolve`], keeping the spelling. A dangling symlink is followed too, since a write lands at its target.
+pub fn follow_links(path: &Path) -> PathBuf {
+    const MOST_LINKS: u8 = 40;
+    let follow = |path: &Path| gix::path::realpath_opts(path, Path::new("/"), MOST_LINKS);
+    // gix refuses a `..` above the root, which the system allows. A loop of links leads nowhere, so it stays as it is.
+    follow(path).unwrap_or_else(|_| {
+        let plain = paths::without_dots(path);
+        follow(&plain).unwrap_or(plain)
+    })
+}
+
+#[cfg(target_os = "macos")]
+fn stored_spelling(existing: &Path) -> PathBuf {
+    existing.canonicalize().unwrap_or_else(|_| existing.into())
+}
+
+/// Here `realpath` keeps the typed spelling, also on a volume that ignores case, so the folders have to tell.
+#[cfg(not(target_os = "macos"))]
+fn stored_spelling(existing: &Path) -> PathBuf {
+    let mut stored = PathBuf::new();
+    for typed in existing {
+        let mut found = typed.to_owned();
+        for entry in std::fs::read_dir(&stored).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            if name == typed {
+                found = name;
+                break;
+            }
+            if are_alike(name.as_encoded_bytes(), typed.as_encoded_bytes()) {
+                found = name;
+            }
+        }
+        stored.push(found);
+    }
+    stored
+}
+
+/// Gives what is left of a name once case and Unicode form do not count.
+pub fn fold(name: &[u8]) -> Vec<u8> {
+    match name.to_str() {
+        Ok(text) if !text.is_ascii() => text.to_lowercase().nfc().collect::<String>().into(),
+        _ => name.to_ascii_lowercase(),
+    }
+}
+
+/// Whether two names differ at most in case and Unicode form.
+pub fn are_alike(a: &[u8], b: &[u8]) -> bool {
+    if a.is_ascii() && b.is_ascii() {
+        return a.eq_ignore_ascii_case(b);
+    }
+    fold(a) == fold(b)
+}
+
+/// Whether the volume that holds `path` ignores case. It looks up the innermost name that exists, in other case.
+pub fn ignores_case(path: &Path) -> bool {
+    for place in path.ancestors() {
+        let name = paths::name(place);
+        if !name.iter().any(u8::is_ascii_alphabetic) {
+            continue;
+        }
+        if let Some(id) = id_of(place) {
+            let other_case = if name.iter().any(u8::is_ascii_lowercase) {
+                name.to_ascii_uppercase()
+            } else {
+                name.to_ascii_lowercase()
+            };
+            return id_of(&place.with_file_name(paths::from_bytes(&other_case))) == Some(id);
+        }
+    }
+    false
+}
+
+fn id_of(path: &Path) -> Option<FileId> {
+    Some(path.symlink_metadata().ok()?.file_id())
+}
+
+/// Whether two resolved paths are spellings of one name. Neither needs to exist.
+pub fn is_same_name(a: &Path, b: &Path) -> bool {
+    if a == b {
+        return true;
+    }
+    if !are_alike(paths::bytes(a), paths::bytes(b)) {
+        return false;
+    }
+    // Even a Mac's case-sensitive volume ignores the Unicode form.
+    let composed = |path: &Path| path.to_string_lossy().nfc().collect::<String>();
+    ignores_case(a) || (cfg!(target_os = "macos") && composed(a) == composed(b))
+}
+
+/// Whether two resolved paths are one place, also through a bind mount.
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    is_same_name(a, b) || id_of(a).is_some_and(|id| id_of(b) == Some(id))
+}
+
+/// Gives the part of `path` below `folder`, if it lies there.
+pub fn relative_to<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    if let Ok(rest) = path.strip_prefix(folder) {
+        return Some(rest);
+    }
+    let top = match id_of(folder) {
+        Some(id) => path.ancestors().find(|above| id_of(above) == Some(id)),
+        None => path.ancestors().find(|above| is_same_name(above, folder)),
+    };
+    Some(paths::below(top?, path))
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    relative_to(path, folder).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn resolving_follows_dangling_links_and_survives_loops() {
+        let temp = tempfile::tempdir().unwrap();
+        let dir = temp.path().canonicalize().unwrap();
+        symlink("gone/deep", dir.join("link")).unwrap();
+        symlink("loop", dir.join("loop")).unwrap();
+        assert_eq!(resolve(&dir.join("link/../x")), dir.join("gone/x"));
+        assert_eq!(resolve(&dir.join("loop/x")), dir.join("loop/x"));
+
+        let from_above_root = paths::suffixed(Path::new("/.."), dir.to_str().unwrap());
+        assert_eq!(
+            resolve(&from_above_root.join("link")),
+            dir.join("gone/deep")
+        );
+    }
+
+    #[test]
+    fn names_are_alike_in_other_case_and_other_unicode_form() {
+        assert!(are_alike("Caf\u{e9}".as_bytes(), "CAFE\u{301}".as_bytes()));
+        assert!(are_alike(b"A\xff", b"a\xff"));
+        assert!(!are_alike("caf\u{e9}".as_bytes(), b"cafe"));
+    }
+
+    #[test]
+    fn the_volume_decides_whether_alike_names_are_one_folder() {
+        let temp = tempfile::tempdir().unwrap();
+        let (lower, upper) = (temp.path().join("code"), temp.path().join("CODE"));
+        std::fs::create_dir(&lower).unwrap();
+        let are_two_folders = std::fs::create_dir(&upper).is_ok();
+        assert_eq!(ignores_case(&lower), !are_two_folders);
+        assert_eq!(is_within(&upper.join("gone"), &lower), !are_two_folders);
+    }
+}

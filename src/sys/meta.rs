@@ -1,0 +1,83 @@
+//! What the system knows of a file beyond its size and type.
+
+use std::os::unix::fs::MetadataExt as _;
+
+use jiff::Timestamp;
+use walkdir::os::unix::MetadataExt as _;
+
+/// A file or folder itself, whatever names it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId {
+    pub device: u64,
+    pub inode: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Owner {
+    pub user: u32,
+    pub group: u32,
+}
+
+pub trait Meta {
+    fn file_id(&self) -> FileId;
+    fn owner(&self) -> Owner;
+    fn modified_at(&self) -> Timestamp;
+    /// When the inode last changed. No program can set this time back.
+    fn changed_at(&self) -> Timestamp;
+    fn disk_used(&self) -> u64;
+    fn mode_bits(&self) -> u32;
+    /// Whether this is a file with more than one hard link.
+    fn has_other_names(&self) -> bool;
+
+    fn is_executable(&self) -> bool {
+        self.mode_bits() & 0o100 != 0
+    }
+
+    fn is_readable_by_all(&self) -> bool {
+        self.mode_bits() & 0o004 != 0
+    }
+}
+
+/// A walk has its own type of metadata, with the same methods as the standard one.
+macro_rules! implement_meta {
+    ($metadata:ty) => {
+        impl Meta for $metadata {
+            fn file_id(&self) -> FileId {
+                FileId {
+                    device: self.dev(),
+                    inode: self.ino(),
+                }
+            }
+
+            fn owner(&self) -> Owner {
+                Owner {
+                    user: self.uid(),
+                    group: self.gid(),
+                }
+            }
+
+            fn modified_at(&self) -> Timestamp {
+                Timestamp::new(self.mtime(), self.mtime_nsec() as i32).unwrap_or(Timestamp::MAX)
+            }
+
+            fn changed_at(&self) -> Timestamp {
+                Timestamp::new(self.ctime(), self.ctime_nsec() as i32).unwrap_or(Timestamp::MAX)
+            }
+
+            fn disk_used(&self) -> u64 {
+                self.blocks() * 512
+            }
+
+            fn mode_bits(&self) -> u32 {
+                self.mode() & 0o7777
+            }
+
+            fn has_other_names(&self) -> bool {
+                !self.is_dir() && self.nlink() > 1
+            }
+        }
+    };
+}
+
+implement_meta!(std::fs::Metadata);
+implement_meta!(walkdir::Metadata);

@@ -1,0 +1,26 @@
+//! Our own process, and its place among the others.
+
+use rustix::process::Pid;
+
+use super::host;
+
+/// Gives our parent, its parent, and so on.
+pub fn ancestors() -> Vec<u32> {
+    let parent = std::os::unix::process::parent_id();
+    std::iter::successors(Some(parent), |pid| host::parent(*pid))
+        .take_while(|pid| *pid != 0)
+        .take(256)
+        .collect()
+}
+
+/// This is also true of a process that is hidden from us.
+pub fn is_running(pid: u32) -> bool {
+    let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) else {
+        return false;
+    };
+    rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
+}
+
+pub fn host_name() -> Vec<u8> {
+    rustix::system::uname().nodename().to_bytes().to_vec()
+}

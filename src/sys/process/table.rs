@@ -1,0 +1,176 @@
+//! The process table: who uses which paths, read in one pass.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Display};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::entry::{Hold, Process};
+use super::{family, host};
+use crate::sys::meta::{FileId, Meta};
+use crate::sys::{identity, paths};
+
+/// A process that uses something that we asked about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProcessUse {
+    pub pid: u32,
+    pub command: String,
+    hold: Hold,
+}
+
+impl Display for ProcessUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "pid {} ({}) {}", self.pid, self.command, self.hold)
+    }
+}
+
+#[derive(Default)]
+pub struct ProcessTable {
+    names: HashMap<u32, String>,
+    unreadable: usize,
+    by_path: BTreeMap<PathBuf, Vec<(u32, Hold)>>,
+    by_file: HashMap<FileId, (u32, Hold)>,
+    /// Arguments that may have a path in their middle, such as the script of `sh -c`.
+    scripts: Vec<(u32, Vec<u8>)>,
+}
+
+impl ProcessTable {
+    /// Gives `None` on a host with no process table.
+    pub fn read() -> Option<Self> {
+        let mut table = Self::default();
+        let callers = family::ancestors();
+        for process in host::processes()? {
+            if process.pid == std::process::id() || process.is_fsmonitor() {
+                continue;
+            }
+            table.add_holds(&process);
+            // Our callers' arguments name the very worktrees that we were asked about.
+            if !callers.contains(&process.pid) {
+                table.add_arguments(process);
+            }
+        }
+        Some(table)
+    }
+
+    fn add_holds(&mut self, process: &Process) {
+        self.names.insert(process.pid, process.name());
+        self.unreadable += usize::from(process.is_unreadable);
+        for held in &process.held {
+            let user = (process.pid, held.hold);
+            self.by_path
+                .entry(held.path.clone())
+                .or_default()
+                .push(user);
+            // A file with several names may be held under one that has nothing to do with us.
+            if let Some(meta) = &held.meta
+                && (!meta.has_other_names() || process.has_own_mounts)
+            {
+                self.by_file.entry(meta.file_id()).or_insert(user);
+            }
+        }
+    }
+
+    fn add_arguments(&mut self, process: Process) {
+        for path in process.argument_paths() {
+            self.by_path
+                .entry(path)
+                .or_default()
+                .push((process.pid, Hold::Argument));
+        }
+        for word in process.arguments {
+            if word.contains(&b'/') {
+                self.scripts.push((process.pid, word));
+            }
+        }
+    }
+
+    fn describe(&self, (pid, hold): (u32, Hold)) -> ProcessUse {
+        let command = self.names.get(&pid).cloned().unwrap_or_default();
+        ProcessUse { pid, command, hold }
+    }
+
+    /// Gives the processes that use one of `folders`, or something below it, by name. Each comes once.
+    pub fn users_of(&self, folders: &[&Path]) -> Vec<ProcessUse> {
+        let mut users = Vec::new();
+        for folder in folders {
+            let from_folder = self
+                .by_path
+                .range::<Path, _>((Bound::Included(*folder), Bound::Unbounded));
+            for (_, holders) in from_folder.take_while(|(path, _)| path.starts_with(folder)) {
+                users.extend(holders);
+            }
+            users.extend(
+                self.scripts_that_name(folder)
+                    .map(|pid| (pid, Hold::Argument)),
+            );
+        }
+        users.sort();
+        users.dedup_by_key(|(pid, _)| *pid);
+        users.into_iter().map(|user| self.describe(user)).collect()
+    }
+
+    fn scripts_that_name(&self, folder: &Path) -> impl Iterator<Item = u32> {
+        let name = paths::bytes(folder);
+        let folded_name = identity::ignores_case(folder).then(|| identity::fold(name));
+        let naming = self
+            .scripts
+            .iter()
+            .filter(move |(_, script)| match &folded_name {
+                Some(folded_name) => mentions(&identity::fold(script), folded_name),
+                None => mentions(script, name),
+            });
+        naming.map(|(pid, _)| *pid)
+    }
+
+    /// Gives a process that holds this very file or folder, under whatever name.
+    pub fn user_of_file(&self, meta: &impl Meta) -> Option<ProcessUse> {
+        Some(self.describe(*self.by_file.get(&meta.file_id())?))
+    }
+
+    /// Counts the processes that we may not inspect.
+    pub fn unreadable(&self) -> usize {
+        self.unreadable
+    }
+
+    pub fn is_gone(&self, pid: u32) -> bool {
+        !self.names.contains_key(&pid) && !family::is_running(pid)
+    }
+}
+
+/// Whether `path` stands in `text` as a whole path, or as the start of one below it.
+fn mentions(text: &[u8], path: &[u8]) -> bool {
+    let ends_word =
+        |byte: Option<&u8>| byte.is_none_or(|byte| b" \t\n'\"=:;,&|()<>".contains(byte));
+    text.find_iter(path).any(|start| {
+        let before = &text[..start];
+        let after = text.get(start + path.len());
+        let follows_url_scheme = before.ends_with(b"//");
+        let follows_short_option = matches!(before, [b'-', _] | [.., b' ', b'-', _]);
+        let starts_here = ends_word(before.last()) || follows_url_scheme || follows_short_option;
+        starts_here && (ends_word(after) || after == Some(&b'/'))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mentions;
+
+    #[test]
+    fn a_script_mentions_a_path_only_as_a_whole() {
+        for script in [
+            "cd /w/a && make",
+            "--dir=/w/a/src",
+            "'/w/a'",
+            "file:///w/a",
+            "-I/w/a",
+            "/w/a",
+        ] {
+            assert!(mentions(script.as_bytes(), b"/w/a"), "{script}");
+        }
+        for script in ["/w/ab", "/x/w/a", "cd /w/a-2"] {
+            assert!(!mentions(script.as_bytes(), b"/w/a"), "{script}");
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Creating and removing files so that a crash loses nothing. What root creates here goes to the owner of its folder.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use tempfile::{NamedTempFile, TempDir};
+
+use super::access::{self, Sharing};
+use super::meta::Meta;
+use super::{files, input, paths};
+use crate::error::{Cannot, Error, Result};
+use crate::text::show;
+
+/// Starts the name of each temporary file of ours. `git gc` clears old `tmp_` files among the objects.
+const TEMP_PREFIX: &str = "tmp_upkeep_";
+
+pub fn is_temporary(path: &Path) -> bool {
+    paths::name(path).starts_with(TEMP_PREFIX.as_bytes())
+}
+
+pub fn make_folders(folder: &Path) -> Result<()> {
+    make_shared_folders(folder, Sharing::Umask)
+}
+
+/// Creates a folder and those above it. `sharing` applies to the new ones.
+pub fn make_shared_folders(folder: &Path, sharing: Sharing) -> Result<()> {
+    let is_missing = |above: &&Path| !above.as_os_str().is_empty() && !above.is_dir();
+    let missing: Vec<_> = folder.ancestors().take_while(is_missing).collect();
+    for new in missing.into_iter().rev() {
+        match fs::create_dir(new) {
+            Ok(()) => {
+                access::give_to_folder_owner(new);
+                sharing.apply(new);
+            }
+            // Another run was quicker.
+            Err(_) if new.is_dir() => {}
+            Err(error) => return Err(Error::at("create", folder, error)),
+        }
+    }
+    Ok(())
+}
+
+/// Creates a folder that only its owner can enter, unless one is there. Returns whether it did.
+pub fn make_private_folder(folder: &Path) -> Result<bool> {
+    make_folders(paths::parent(folder))?;
+    match DirBuilder::new().mode(0o700).create(folder) {
+        Ok(()) => {
+            access::give_to_folder_owner(folder);
+            Ok(true)
+        }
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(Error::at("create", folder, error)),
+    }
+}
+
+/// Creates a folder in the system's place for temporary files.
+pub fn scratch_folder() -> Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("git-upkeep-").tempdir();
+    folder.cannot("create a temporary folder")
+}
+
+pub fn temp_folder_in(parent: &Path) -> Result<TempDir> {
+    let folder = tempfile::Builder::new()
+        .prefix(TEMP_PREFIX)
+        .tempdir_in(parent);
+    folder.at("write in", parent)
+}
+
+/// Creates a temporary file beside `path`, to be renamed to it.
+pub fn temp_beside(path: &Path, sharing: Sharing) -> Result<NamedTempFile> {
+    let folder = paths::parent(path);
+    make_shared_folders(folder, sharing)?;
+    let temp = tempfile::Builder::new()
+        .prefix(TEMP_PREFIX)
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+        .at("write", path)?;
+    access::give_to_folder_owner(temp.path());
+    sharing.apply(temp.path());
+    Ok(temp)
+}
+
+/// Gives a temporary file its name, in place of whatever has it.
+pub fn persist(temp: NamedTempFile, path: &Path) -> Result<()> {
+    match temp.persist(path) {
+        Ok(_) => Ok(()),
+        Err(failed) => Err(Error::at("write", path, failed.error)),
+    }
+}
+
+/// Replaces a file in one step that survives a power cut. It keeps its owner and mode.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    replace_shared(path, content, Sharing::Umask)
+}
+
+/// As [`replace`], where `sharing` applies to a file or folder that is new.
+pub fn replace_shared(path: &Path, content: &[u8], sharing: Sharing) -> Result<()> {
+    let mut temp = temp_beside(path, sharing)?;
+    if let Some(old) = files::stat(path)?
+        && old.is_file()
+    {
+        access::give(temp.path(), old.owner());
+        temp.as_file()
+            .set_permissions(old.permissions())
+            .at("write", path)?;
+    }
+    temp.write_all(content).at("write", path)?;
+    temp.as_file().sync_all().at("write", path)?;
+    persist(temp, path)
+}
+
+/// Creates a file whole, unless one is there. Returns whether it did.
+pub fn create(path: &Path, content: &[u8]) -> Result<bool> {
+    let mut temp = temp_beside(path, Sharing::Umask)?;
+    temp.write_all(content).at("write", path)?;
+    match temp.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(failed) => Err(Error::at("write", path, failed.error)),
+    }
+}
+
+/// Opens a file for writing at its end, and creates it if need be.
+pub fn open_to_append(path: &Path, sharing: Sharing) -> Result<File> {
+    make_shared_folders(paths::parent(path), sharing)?;
+    let is_new = !files::exists(path);
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .at("write", path)?;
+    if is_new {
+        access::give_to_folder_owner(path);
+        sharing.apply(path);
+    }
+    Ok(file)
+}
+
+pub fn append(path: &Path, content: &[u8], sharing: Sharing) -> Result<()> {
+    open_to_append(path, sharing)?
+        .write_all(content)
+        .at("write", path)
+}
+
+pub fn symlink(target: &Path, link: &Path) -> Result<()> {
+    std::os::unix::fs::symlink(target, link).at("write", link)?;
+    access::give_to_folder_owner(link);
+    Ok(())
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).at(&format!("move {} to", show(from)), to)
+}
+
+/// Makes the entries of a folder survive a power cut, where the filesystem can.
+pub fn sync_folder(folder: &Path) {
+    if let Ok(folder) = File::open(folder) {
+        let _ = folder.sync_all();
+    }
+}
+
+/// Removes a file or a whole tree, read-only folders included. An absent one is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    let outcome = match files::stat(path)? {
+        None => return Ok(()),
+        Some(meta) if !meta.is_dir() => fs::remove_file(path),
+        Some(_) if fs::remove_dir_all(path).is_ok() => return Ok(()),
+        Some(_) => {
+            make_folders_writable(path)?;
+            fs::remove_dir_all(path)
+        }
+    };
+    match outcome {
+        Err(error) if input::is_absent(&error) => Ok(()),
+        other => other.at("remove", path),
+    }
+}
+
+/// Each folder is opened up before it is listed, which a ready-made walk does the other way round.
+fn make_folders_writable(top: &Path) -> Result<()> {
+    let mut ahead = vec![top.to_owned()];
+    while let Some(path) = ahead.pop() {
+        if let Some(meta) = files::stat(&path)?
+            && meta.is_dir()
+        {
+            if meta.mode_bits() & 0o700 != 0o700 {
+                let open = Permissions::from_mode(meta.mode_bits() | 0o700);
+                fs::set_permissions(&path, open).at("remove", &path)?;
+            }
+            ahead.extend(files::list(&path)?);
+        }
+    }
+    Ok(())
+}
+
+/// Removes `relative` below `root`, and the folders that this leaves empty, but never the one that we stand in.
+pub fn remove_below(root: &Path, relative: &Path) -> Result<()> {
+    if files::stat_below(root, relative)?.is_none() {
+        return Ok(());
+    }
+    let path = root.join(relative);
+    remove(&path)?;
+    let here = files::stat(Path::new("."))?.map(|meta| meta.file_id());
+    for folder in path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != root)
+    {
+        let is_here = files::stat(folder)?.map(|meta| meta.file_id()) == here;
+        if is_here || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! Values as people and scripts read them. Nothing here touches the system.
+
+mod paths;
+mod words;
+
+pub use paths::{Quoted, ReportPath, for_json, quote, show, show_bytes};
+pub use words::{Tense, age, count, day, name_for_branch, size, stamp};

@@ -1,0 +1,171 @@
+//! Where a worktree is expected, and whether one is really there. This starts no process.
+
+use std::path::{Path, PathBuf};
+
+use super::gitlink::{self, Flaw, RootState};
+use super::listed_roots;
+use super::shapes::Shapes;
+use crate::error::Result;
+use crate::git::config_files;
+use crate::git::layout::{self, Dirs, Unusable};
+use crate::git::settings::Settings;
+use crate::sys::identity;
+
+/// The innermost place at or above a folder where a worktree is expected.
+#[derive(Clone, Debug)]
+pub struct ExpectedRoot {
+    pub root: PathBuf,
+    /// This is `Whole` only where nothing but a shape expects a worktree.
+    pub state: RootState,
+    /// The common directories that may know this root, the likeliest first.
+    pub repos: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// The real working directory. Its repository may list roots anywhere.
+    pub cwd: Option<&'a Path>,
+    /// Roots that are known to have been sound.
+    pub seen: &'a [PathBuf],
+    pub built_in_shapes: &'a [&'a str],
+    /// The settings as git reads them where the caller stands. The hook cannot ask for them.
+    pub settings: Option<&'a Settings>,
+    pub may_write_cache: bool,
+}
+
+/// Judges the real path `folder`. Gives `None` if no worktree is expected there.
+pub fn locate(folder: &Path, around: &Surroundings) -> Result<Option<ExpectedRoot>> {
+    let mut candidates = Vec::new();
+    for root in folder.ancestors() {
+        let state = gitlink::test(root);
+        if root == folder && state.is_linked() {
+            return Ok(Some(ExpectedRoot {
+                root: root.into(),
+                state,
+                repos: Vec::new(),
+            }));
+        }
+        candidates.push((root, state));
+    }
+    let repos = repos_around(folder, &candidates, around.cwd);
+    let shapes = shapes_of(&repos, around)?;
+
+    // Nothing beyond the first sound linked worktree can be the innermost root.
+    if let Some(sound) = candidates.iter().position(|(_, state)| state.is_linked()) {
+        candidates.truncate(sound + 1);
+    }
+    let roots: Vec<_> = candidates.iter().map(|(root, _)| *root).collect();
+    let mut listings = Vec::new();
+    for repo in &repos {
+        // A repository that we may not read must not stop all work below it, so it lists nothing.
+        let listed = listed_roots::among(&roots, repo, around.may_write_cache).unwrap_or_default();
+        listings.push((&repo.common_dir, listed));
+    }
+
+    for (root, state) in candidates {
+        let lister = listings.iter().find(|(_, listed)| listed.contains(&root));
+        let was_seen = around
+            .seen
+            .iter()
+            .any(|seen| identity::is_same_name(seen, root));
+        let Some(state) = judge(root, state, lister.is_some() || was_seen, &shapes) else {
+            continue;
+        };
+        let mut knowing: Vec<PathBuf> = Vec::new();
+        knowing.extend(lister.map(|(common_dir, _)| common_dir.to_path_buf()));
+        knowing.extend(common_dir_in_gitlink(&state));
+        knowing.extend(repos.into_iter().map(|repo| repo.common_dir));
+        knowing
+            .retain(|common_dir| !common_dir.starts_with(root) && layout::is_git_dir(common_dir));
+        return Ok(Some(ExpectedRoot {
+            root: root.into(),
+            state,
+            repos: knowing,
+        }));
+    }
+    Ok(None)
+}
+
+/// Gives the state of a root at which a worktree is expected, and `None` for any other.
+fn judge(
+    root: &Path,
+    state: RootState,
+    must_be_linked: bool,
+    shapes: &Shapes,
+) -> Option<RootState> {
+    match state {
+        RootState::Linked(_) => Some(state),
+        RootState::Whole(dirs) => {
+            let fits_shape = shapes.fit(root);
+            // A `.git` that names another checkout's own `.git` folder commits onto that checkout's HEAD.
+            let borrows_checkout =
+                dirs.git_dir.ends_with(".git") && !dirs.git_dir.starts_with(root);
+            if must_be_linked || (fits_shape && borrows_checkout) {
+                return Some(RootState::Broken(Flaw::Foreign {
+                    git_dir: dirs.git_dir,
+                }));
+            }
+            fits_shape.then_some(RootState::Whole(dirs))
+        }
+        RootState::Broken(ref flaw) => {
+            let is_expected = must_be_linked || flaw.is_of_linked_worktree() || shapes.fit(root);
+            is_expected.then_some(state)
+        }
+    }
+}
+
+/// Gives the repositories above `folder` and then those above the working directory, each once.
+fn repos_around(folder: &Path, above: &[(&Path, RootState)], cwd: Option<&Path>) -> Vec<Dirs> {
+    let mut found: Vec<_> = above
+        .iter()
+        .filter_map(|(root, state)| repo_at(root, state))
+        .collect();
+    for root in cwd.into_iter().flat_map(Path::ancestors) {
+        if folder.starts_with(root) {
+            break;
+        }
+        found.extend(repo_at(root, &gitlink::test(root)));
+    }
+    let mut repos: Vec<Dirs> = Vec::new();
+    for repo in found {
+        if !repos
+            .iter()
+            .any(|known| known.common_dir == repo.common_dir)
+        {
+            repos.push(repo);
+        }
+    }
+    repos
+}
+
+fn repo_at(root: &Path, state: &RootState) -> Option<Dirs> {
+    match state {
+        RootState::Linked(dirs) | RootState::Whole(dirs) => Some(dirs.clone()),
+        // The folder may be a bare repository.
+        RootState::Broken(Flaw::Unusable(Unusable::NoDotGit)) if root.join("HEAD").exists() => {
+            Dirs::of(root)
+        }
+        RootState::Broken(_) => None,
+    }
+}
+
+fn shapes_of(repos: &[Dirs], around: &Surroundings) -> Result<Shapes> {
+    let mut shapes = Shapes::new(around.built_in_shapes);
+    if let Some(settings) = around.settings {
+        shapes.add_from(settings)?;
+    }
+    for repo in repos {
+        shapes.add_from(&config_files::read_about("upkeep", Some(repo))?)?;
+    }
+    if repos.is_empty() {
+        shapes.add_from(&config_files::read_about("upkeep", None)?)?;
+    }
+    Ok(shapes)
+}
+
+fn common_dir_in_gitlink(state: &RootState) -> Option<PathBuf> {
+    let RootState::Broken(flaw) = state else {
+        return None;
+    };
+    Some(flaw.admin()?.parent()?.parent()?.into())
+}

@@ -1,0 +1,89 @@
+//! Every lock that our commands take, and who excludes whom.
+//!
+//! | Lock | Held by | So that |
+//! |---|---|---|
+//! | `Worktree` | `fresh run`, `fix`, `reset` and `undo`; `wt-prune` while it removes that worktree | one of them at a time works in a worktree |
+//! | `Registry` | `wt-prune` and its `undo`; `wt-guard restore` | no worktree is rebuilt while it is being removed or rebuilt |
+//! | `NewName` | `wt-guard add`, for its path and for its branch | what a failed run takes back is its own |
+//! | `Checkpoint` | the hook | one checkpoint of a worktree is written at a time |
+//! | `Objects` | `alternates-fix` | one repair at a time works on a folder of objects |
+//!
+//! No wait can be circular. `wt-prune` takes `Worktree` while it holds `Registry`, and never waits for it. `add` takes
+//! the path before the branch. Nobody else holds two.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Hint, Result};
+use crate::git::digest;
+use crate::git::repo::Repo;
+use crate::sys::duration::Duration;
+use crate::sys::lock::{Attempt, Holder, Lock};
+use crate::sys::paths;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LockName {
+    Worktree,
+    Registry,
+    NewName(Vec<u8>),
+    Checkpoint,
+    /// It lies in the folder itself, since several repositories may share one by a symlink.
+    Objects(PathBuf),
+}
+
+/// One of the locks of one repository or worktree.
+#[derive(Clone, Debug)]
+pub struct RepoLock {
+    repo: Repo,
+    pub name: LockName,
+}
+
+impl RepoLock {
+    pub fn new(repo: &Repo, name: LockName) -> Self {
+        Self {
+            repo: repo.clone(),
+            name,
+        }
+    }
+
+    /// The names that are not a worktree's have a blank in them, which that of an admin directory never has.
+    pub fn path(&self) -> PathBuf {
+        let locks = self.repo.own_path("locks");
+        match &self.name {
+            LockName::Worktree => locks.join(self.repo.worktree_key()),
+            LockName::Registry => locks.join("any prune"),
+            LockName::NewName(name) => locks.join(format!("add {}", digest(name))),
+            LockName::Checkpoint => {
+                locks.join(paths::suffixed(self.repo.worktree_key(), " checkpoint"))
+            }
+            LockName::Objects(store) => store.join("info/upkeep.lock"),
+        }
+    }
+
+    pub fn holder(&self) -> Result<Option<Holder>> {
+        Lock::holder(&self.path())
+    }
+
+    /// Takes the lock in the name of `command`, waiting at most `wait`.
+    pub fn attempt(&self, command: &str, wait: Duration) -> Result<Attempt> {
+        Lock::take(&self.path(), self.repo.sharing()?, command, wait)
+    }
+
+    /// As [`Self::attempt`], where a lock that stays busy is an error.
+    pub fn take(&self, command: &str, wait: Duration) -> Result<Lock> {
+        match self.attempt(command, wait)? {
+            Attempt::Taken(lock) => Ok(lock),
+            Attempt::Busy(holder) => Err(self.busy(&holder)),
+        }
+    }
+
+    pub fn busy(&self, holder: &Holder) -> Error {
+        let doing = match self.name {
+            LockName::Worktree => "holds this worktree",
+            LockName::Registry => "is still at work in this repository",
+            LockName::NewName(_) => "is still adding the same worktree or branch",
+            LockName::Checkpoint => "is still saving one",
+            LockName::Objects(_) => "is still repairing it",
+        };
+        Error::new(format!("{holder} {doing}")).hint(Hint::TryLater)
+    }
+}
