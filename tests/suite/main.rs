@@ -1,7 +1,9 @@
 //! Scenarios on real repositories, with real git and real child processes.
 
 mod alternates;
+mod architecture;
 mod common;
+mod core;
 mod formats;
 mod fresh;
 mod guard;

@@ -1,0 +1,80 @@
+//! Our files belong to the repository's owner, and follow `core.sharedRepository`.
+
+use super::{PRUNE, write_call};
+use crate::lab::{Lab, skip};
+
+/// Even root may be unable to inspect some process of the host, and then keeps other users' worktrees.
+const OWN_PROCESSES: &str = "unshare -pf --mount-proc";
+
+#[test]
+fn nothing_that_root_does_leaves_a_file_of_roots_in_the_owners_repository() {
+    let lab = Lab::with_clones(
+        "git worktree add -q ../done; git worktree add -q ../agent; put ../agent/draft; git clone -q --shared . ../borrower
+         cd ../other; commit old/file; drop old/file; commit new/file; git push -q; put ~/ticket",
+    );
+    let Some(owner) = lab.as_nobody() else { return };
+    if lab.run(".", &format!("{OWN_PROCESSES} true")).code != 0 {
+        return skip("it needs a pid namespace (`unshare -pf`)");
+    }
+    let checkpoint = write_call(&lab, "PostToolUse", "agent", "agent/draft");
+    for (command, status) in [
+        ("git fresh --path other.py", 10),
+        ("git fresh catalog", 0),
+        ("git fresh fix", 0),
+        ("git fresh allow --ticket ~/ticket --reason why old/file", 0),
+        ("git fresh run -- true", 0),
+        ("rm -r new; git fresh reset -y", 0),
+        ("git fresh undo", 0),
+        (&checkpoint, 0),
+        (&format!("{OWN_PROCESSES} {PRUNE}"), 0),
+        ("git wt-prune undo", 0),
+        ("rm -r ../agent; git wt-guard restore ../agent", 0),
+        ("git alternates-fix --detach ../borrower", 0),
+    ] {
+        lab.run("repo", &format!("export SUDO_UID=65534; {command}"))
+            .exits(status);
+        assert_eq!(lab.sh(".", "find . -user 0"), "", "after {command}");
+    }
+    lab.run("repo", &format!("{owner} {checkpoint}"))
+        .is_silent();
+    lab.run("repo", &format!("{owner} {PRUNE}"))
+        .exits(0)
+        .says("removed_worktrees=1");
+}
+
+#[test]
+fn every_member_can_work_in_a_shared_repository_and_none_can_read_anothers_saved_files() {
+    let lab = Lab::new();
+    lab.sh(
+        ".",
+        "git config --global safe.directory '*'; git init -q --shared=group repo; cd repo
+         commit .gitignore secret; commit old; drop old; put ~/ticket",
+    );
+    let Some(first) = lab.as_nobody() else { return };
+    let second = first.replace("--reuid=65534", "--reuid=65533");
+    lab.sh(
+        ".",
+        "chmod -R g+rwX . $TMPDIR; chmod -R a+rX ~; chmod g+s repo",
+    );
+    for member in [first, &second] {
+        for command in [
+            "sh -c 'umask 077; echo private > secret'",
+            "git fresh run --path new -- true",
+            "git fresh allow --ticket ~/ticket --reason why old",
+            "git fresh reset -y --ignored --expect HEAD",
+            PRUNE,
+        ] {
+            lab.run("repo", &format!("{member} {command}")).exits(0);
+        }
+    }
+    let readable = |user: &str| {
+        lab.run("repo", &format!("{user} grep -rl private .git/upkeep"))
+            .stdout
+            .lines()
+            .count()
+    };
+    assert_eq!(
+        [readable(""), readable(first), readable(&second)],
+        [2, 1, 1]
+    );
+}

@@ -1,0 +1,147 @@
+//! One folder is one folder, and one branch is one branch, however it is spelled.
+
+use std::process::Stdio;
+
+use super::{PRUNE, is_branch, write_call};
+use crate::lab::{Lab, Outcome};
+
+/// A lab whose volume ignores case, as a Mac's does. Here `Code/repo` is a repository.
+struct MacLab {
+    lab: Lab,
+}
+
+impl MacLab {
+    fn new() -> Self {
+        let mac = Self {
+            lab: Lab::with_default_formats(),
+        };
+        mac.run(
+            ".",
+            "git init -q Code/repo; cd Code/repo; commit README; test -f ../../code/REPO/readme",
+        )
+        .exits(0);
+        mac
+    }
+
+    fn run(&self, dir: &str, script: &str) -> Outcome {
+        let mut command = self.lab.script(dir, script);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(target_os = "linux")]
+        command.env("LD_PRELOAD", &*PRELOAD);
+        Outcome::of(script, command.output().unwrap())
+    }
+}
+
+#[cfg(target_os = "linux")]
+static PRELOAD: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/preload/ignore_case.rs");
+    let library = concat!(env!("CARGO_TARGET_TMPDIR"), "/ignore_case.so");
+    let built = std::process::Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .args([
+            "--edition=2024",
+            "--crate-type=cdylib",
+            source,
+            "-o",
+            library,
+        ])
+        .status();
+    assert!(built.unwrap().success());
+    library.into()
+});
+
+#[test]
+fn a_release_finds_the_borrowers_of_a_folder_in_any_case() {
+    for (lender, released) in [
+        ("$PWD/Code/repo", "code/REPO"),
+        ("$PWD/CODE/Repo", "Code/repo"),
+    ] {
+        let mac = MacLab::new();
+        let script = format!(
+            "git clone -q --shared Code/repo borrower; echo {lender}/.git/objects > borrower/.git/objects/info/alternates
+             git alternates-fix --release {released}"
+        );
+        mac.run(".", &script)
+            .exits(0)
+            .says("can be moved or deleted");
+        mac.run("borrower", "rm -rf ../Code; git fsck").exits(0);
+    }
+}
+
+#[test]
+fn a_branch_in_other_case_is_the_same_branch() {
+    let mac = MacLab::new();
+    let script = "git worktree add -q ../main Main; git worktree add -q ../pet; git worktree add -q ../twin PET; git worktree lock ../pet
+                  git worktree add -q -b Keep-Me ../kept";
+    mac.run("Code/repo", script).exits(0);
+    mac.run("Code/repo", &format!("{PRUNE} --keep 'keep-*'"))
+        .exits(0)
+        .says("removed_worktrees=1, removed_branches=0");
+    assert!(is_branch(&mac.lab, "Code/repo", "main") && is_branch(&mac.lab, "Code/repo", "pet"));
+    assert!(!mac.lab.exists("Code/twin"));
+}
+
+#[test]
+fn a_worktree_is_named_kept_and_guarded_in_any_case() {
+    let mac = MacLab::new();
+    mac.run(
+        "Code/repo",
+        "git worktree add -q ../Trees/One; git worktree add -q ../Trees/Two",
+    )
+    .exits(0);
+    mac.run("Code/repo", &format!("{PRUNE} --keep trees/one"))
+        .exits(0)
+        .says("removed_worktrees=1");
+    mac.run("Code/repo", "git wt-prune undo ../TREES/two")
+        .exits(0);
+    mac.run("Code/repo", &format!("{PRUNE} ../trees/TWO"))
+        .exits(0)
+        .says("removed_worktrees=1");
+
+    let hook = write_call(&mac.lab, "PreToolUse", "code/repo", "code/trees/one/file");
+    mac.run(".", &hook).is_silent();
+    mac.run(".", &format!("rm -r Code/Trees; {hook}")).exits(2);
+}
+
+#[test]
+fn a_planned_path_in_other_case_is_inside_the_worktree() {
+    let mac = MacLab::new();
+    mac.run("Code/repo", "commit old; drop old").exits(0);
+    let check = |file| {
+        mac.run(
+            "Code/repo",
+            &format!(
+                "git fresh --path {}/code/REPO/{file}",
+                mac.lab.root.display()
+            ),
+        )
+    };
+    check("README").exits(0);
+    check("old").exits(14);
+}
+
+#[test]
+fn two_spellings_of_a_folder_in_one_commit_are_no_dirt() {
+    let mac = MacLab::new();
+    let script = "for path in Docs/a docs/b; do git update-index --add --cacheinfo 100644,$(git rev-parse :README),$path; done
+                  git commit -qm docs; git worktree add -q ../wt; test -f ../wt/Docs/b";
+    mac.run("Code/repo", script).exits(0);
+    mac.run("Code/repo", PRUNE)
+        .exits(0)
+        .says("removed_worktrees=1");
+}
+
+#[test]
+fn a_folder_behind_a_symlink_is_the_same_folder() {
+    let lab = Lab::with_repo(
+        "git worktree add -q ../trees/wt; ln -s trees ../link; ln -s repo ../alias; git clone -q --shared . ../borrower",
+    );
+    lab.run("repo", &format!("{PRUNE} --keep \"$PWD/../link/*\""))
+        .exits(0)
+        .says("removed_worktrees=0");
+    lab.run("repo", &format!("{PRUNE} ../link/wt"))
+        .exits(0)
+        .says("removed_worktrees=1");
+    lab.run(".", "git alternates-fix --release alias")
+        .exits(0)
+        .says("1 repaired");
+}
