@@ -18,7 +18,7 @@ pub struct Driver<'a> {
     _handover: Option<Handover>,
 }
 
-enum Entry {
+enum Admission {
     Locked(Lock),
     /// We may go on without a lock of our own.
     Free,
@@ -73,9 +73,9 @@ impl<'a> Driver<'a> {
         let mut held = Vec::new();
         for request in verb.locks() {
             match self.enter(&request)? {
-                Entry::Locked(lock) => held.push(lock),
-                Entry::Free => {}
-                Entry::Barred(holder) => return verb.when_busy(&request.lock, holder),
+                Admission::Locked(lock) => held.push(lock),
+                Admission::Free => {}
+                Admission::Barred(holder) => return verb.when_busy(&request.lock, holder),
             }
         }
         if !dry_run {
@@ -95,26 +95,26 @@ impl<'a> Driver<'a> {
         verb.apply(plan, &self.context)
     }
 
-    fn enter(&self, request: &LockRequest) -> Result<Entry> {
+    fn enter(&self, request: &LockRequest) -> Result<Admission> {
         // A job's own commands may work in its worktree. For anybody else even a dry run has no meaning there.
         if request.lock.name == LockName::Worktree
             && let Some(holder) = request.lock.holder()?
         {
             if holder.is_us_or_our_ancestor() {
-                return Ok(Entry::Free);
+                return Ok(Admission::Free);
             }
             if self.flags.dry_run {
-                return Ok(Entry::Barred(holder));
+                return Ok(Admission::Barred(holder));
             }
         }
         if self.flags.dry_run {
-            return Ok(Entry::Free);
+            return Ok(Admission::Free);
         }
         let _spinner = self.context.activity.spinner("waiting for the lock");
         Ok(
             match request.lock.attempt(&request.command, request.wait)? {
-                Attempt::Taken(lock) => Entry::Locked(lock),
-                Attempt::Busy(holder) => Entry::Barred(holder),
+                Attempt::Taken(lock) => Admission::Locked(lock),
+                Attempt::Busy(holder) => Admission::Barred(holder),
             },
         )
     }

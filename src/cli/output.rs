@@ -18,7 +18,7 @@ struct Document<T> {
 }
 
 #[derive(Serialize)]
-struct Failure<'a> {
+struct FailedRun<'a> {
     exit: u8,
     error: &'a Error,
 }
@@ -43,7 +43,7 @@ pub fn fail(error: &Error, ui: &Ui) -> u8 {
 pub fn fail_in_json(error: &Error, ui: &Ui) -> u8 {
     let exit = error.exit_status();
     // An error is only text, which can always be encoded.
-    let _ = print_json(exit, Failure { exit, error }, ui);
+    let _ = print_json(exit, FailedRun { exit, error }, ui);
     exit
 }
 

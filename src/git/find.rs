@@ -80,7 +80,7 @@ pub fn under(roots: &[PathBuf], cwd: &WorkingDir) -> Found {
     let mut found = Found::default();
     for root in if roots.is_empty() { &here } else { roots } {
         match cwd.resolve_folder(root) {
-            Ok(root) => found = found.and(visit(&root, Reach::EVERYTHING, 0)),
+            Ok(root) => found = found.and(visit(&root, Extent::EVERYTHING, 0)),
             Err(error) => found.add(root, Err(error)),
         }
     }
@@ -91,7 +91,7 @@ pub fn under(roots: &[PathBuf], cwd: &WorkingDir) -> Found {
 pub fn near(folder: &Path) -> Found {
     visit(
         folder,
-        Reach {
+        Extent {
             depth: 4,
             enters_worktrees: false,
         },
@@ -101,24 +101,24 @@ pub fn near(folder: &Path) -> Found {
 
 /// Finds the git directories of a repository's submodules, at any depth and in any of its worktrees.
 pub fn submodules(git_dir: &Path) -> Found {
-    let search = |folder| visit(&git_dir.join(folder), Reach::EVERYTHING, 0);
+    let search = |folder| visit(&git_dir.join(folder), Extent::EVERYTHING, 0);
     search("modules").and(search("worktrees"))
 }
 
 #[derive(Clone, Copy)]
-struct Reach {
+struct Extent {
     depth: usize,
     enters_worktrees: bool,
 }
 
-impl Reach {
+impl Extent {
     const EVERYTHING: Self = Self {
         depth: usize::MAX,
         enters_worktrees: true,
     };
 }
 
-fn visit(folder: &Path, mut reach: Reach, depth: usize) -> Found {
+fn visit(folder: &Path, mut extent: Extent, depth: usize) -> Found {
     let mut found = Found::default();
     let mut listing = match Listing::read(folder) {
         Ok(listing) => listing,
@@ -137,11 +137,11 @@ fn visit(folder: &Path, mut reach: Reach, depth: usize) -> Found {
             .folders
             .retain(|name| !GIT_INTERNALS.iter().any(|internal| name == internal));
         // Submodules lie deep in a git directory, but there is little else to walk there.
-        reach.depth = usize::MAX;
-    } else if listing.has_dot_git && !reach.enters_worktrees && depth > 0 {
+        extent.depth = usize::MAX;
+    } else if listing.has_dot_git && !extent.enters_worktrees && depth > 0 {
         listing.folders.retain(|name| name == ".git");
     }
-    if depth >= reach.depth || listing.folders.is_empty() {
+    if depth >= extent.depth || listing.folders.is_empty() {
         return found;
     }
     let below = listing
@@ -151,7 +151,7 @@ fn visit(folder: &Path, mut reach: Reach, depth: usize) -> Found {
         .filter(|inner| {
             !is_in_transit(inner) && !KERNEL_TREES.iter().any(|tree| inner.as_os_str() == *tree)
         })
-        .map(|inner| visit(&inner, reach, depth + 1))
+        .map(|inner| visit(&inner, extent, depth + 1))
         .reduce(Found::default, Found::and);
     found.and(below)
 }

@@ -46,12 +46,12 @@ fn store(repo: &Repo) -> Store {
     }
 }
 
-enum Value {
+enum RefValue {
     Object(ObjectId),
     Symbolic(String),
 }
 
-fn read(repo: &Repo, store: &Store, name: &str) -> Result<Option<Value>> {
+fn read(repo: &Repo, store: &Store, name: &str) -> Result<Option<RefValue>> {
     // Under `core.preferSymlinkRefs` a symbolic ref is a symlink to a ref's name, which gix would follow as a path.
     let home = if name == "HEAD" {
         &repo.git_dir
@@ -61,7 +61,7 @@ fn read(repo: &Repo, store: &Store, name: &str) -> Result<Option<Value>> {
     if let Ok(target) = std::fs::read_link(home.join(name))
         && target.starts_with("refs")
     {
-        return Ok(Some(Value::Symbolic(target.to_string_lossy().into())));
+        return Ok(Some(RefValue::Symbolic(target.to_string_lossy().into())));
     }
     let Some(found) = store
         .try_find(name)
@@ -74,8 +74,8 @@ fn read(repo: &Repo, store: &Store, name: &str) -> Result<Option<Value>> {
         return Ok(None);
     }
     Ok(Some(match found.target {
-        Target::Object(id) => Value::Object(id),
-        Target::Symbolic(target) => Value::Symbolic(target.as_bstr().to_str_lossy().into()),
+        Target::Object(id) => RefValue::Object(id),
+        Target::Symbolic(target) => RefValue::Symbolic(target.as_bstr().to_str_lossy().into()),
     }))
 }
 
@@ -119,8 +119,8 @@ fn follow(repo: &Repo, name: &str) -> Result<(String, Option<ObjectId>)> {
     for _ in 0..DEEPEST_SYMBOLIC_REF {
         match read(repo, &store, &name)? {
             None => return Ok((name, None)),
-            Some(Value::Object(id)) => return Ok((name, Some(id))),
-            Some(Value::Symbolic(next)) => name = next,
+            Some(RefValue::Object(id)) => return Ok((name, Some(id))),
+            Some(RefValue::Symbolic(next)) => name = next,
         }
     }
     Err(Error::new(format!("the ref {name} points at itself")))

@@ -117,6 +117,16 @@ impl RemoteRef {
         })
     }
 
+    fn as_upstream(&self) -> Upstream<Tip> {
+        match self.tip() {
+            Some(tip) => Upstream::At(tip),
+            None => Upstream::Gone {
+                name: self.short_name(),
+                last: self.last_fetched,
+            },
+        }
+    }
+
     /// Takes in what `git ls-remote --symref` printed.
     fn update(&mut self, listing: &[u8]) {
         let values_of = |name: &str| -> Vec<&[u8]> {
@@ -196,18 +206,8 @@ impl Remotes<'_> {
         {
             return Err(no_such_commit(flag, revision));
         }
-        let upstream = match upstream {
-            None => Upstream::None,
-            Some(upstream) => match upstream.tip() {
-                Some(tip) => Upstream::At(tip),
-                None => Upstream::Gone {
-                    name: upstream.short_name(),
-                    last: upstream.last_fetched,
-                },
-            },
-        };
         Ok(RemoteTips {
-            upstream,
+            upstream: upstream.map_or(Upstream::None, |upstream| upstream.as_upstream()),
             base,
             is_current: was_asked && unreachable.is_none(),
             unreachable,

@@ -68,45 +68,7 @@ impl Discard {
     pub fn survey(worktree: &Repo, goal: Goal) -> Result<Self> {
         let head = refs::head(worktree)?;
         let status = Status::read(worktree)?;
-        let objects = Objects::open(worktree)?;
-        // A dry run has not fetched the goal, and so knows less.
-        let goal_tree = if objects.has(goal.commit) {
-            Some(objects.tree_of(goal.commit)?)
-        } else {
-            None
-        };
-
-        let mut arriving = Vec::new();
-        if let (Some(from), Some(to)) = (head.commit, goal_tree) {
-            let changes = objects.diff(objects.tree_of(from)?, to)?;
-            arriving.extend(
-                changes
-                    .into_iter()
-                    .filter(|file| !file.is_deletion())
-                    .map(|file| file.path),
-            );
-        }
-        arriving.extend_from_slice(&goal.clear);
-        require_room(worktree, &arriving)?;
-
-        let mut wanted = snapshot::unreproducible(worktree, &status)?;
-        if goal.clears_ignored {
-            wanted.extend(status.ignored.iter().cloned());
-        }
-        for path in &arriving {
-            wanted.extend(in_the_way_of(path, worktree.root()?, &status)?);
-        }
-        // A submodule that stays one is reset in its own repository. Any other is saved whole.
-        for submodule in &status.submodules {
-            let path = &submodule.path;
-            let is_in_goal =
-                goal_tree.map_or(Ok(true), |tree| objects.has_submodule_at(tree, path))?;
-            if is_in_goal && !goal.clear.iter().any(|cleared| path.starts_with(cleared)) {
-                wanted.remove(path);
-            } else {
-                wanted.insert(path.clone());
-            }
-        }
+        let wanted = paths_to_discard(worktree, &head, &status, &goal)?;
         let Subtraction {
             rest: paths,
             excluded: spared,
@@ -261,6 +223,55 @@ impl Discard {
         }
         Ok(())
     }
+}
+
+/// Gives the dirt, and all else that git could not give back once it has checked out the goal.
+fn paths_to_discard(
+    worktree: &Repo,
+    head: &Head,
+    status: &Status,
+    goal: &Goal,
+) -> Result<BTreeSet<PathBuf>> {
+    let objects = Objects::open(worktree)?;
+    // A dry run has not fetched the goal, and so knows less.
+    let goal_tree = if objects.has(goal.commit) {
+        Some(objects.tree_of(goal.commit)?)
+    } else {
+        None
+    };
+
+    let mut arriving = Vec::new();
+    if let (Some(from), Some(to)) = (head.commit, goal_tree) {
+        for file in objects.diff(objects.tree_of(from)?, to)? {
+            if !file.is_deletion() {
+                arriving.push(file.path);
+            }
+        }
+    }
+    arriving.extend_from_slice(&goal.clear);
+    require_room(worktree, &arriving)?;
+
+    let mut paths = snapshot::unreproducible(worktree, status)?;
+    if goal.clears_ignored {
+        paths.extend(status.ignored.iter().cloned());
+    }
+    for path in &arriving {
+        paths.extend(in_the_way_of(path, worktree.root()?, status)?);
+    }
+    // A submodule that stays one is reset in its own repository. Any other is saved whole.
+    for submodule in &status.submodules {
+        let path = &submodule.path;
+        let is_in_goal = match goal_tree {
+            Some(tree) => objects.has_submodule_at(tree, path)?,
+            None => true,
+        };
+        if is_in_goal && !goal.clear.iter().any(|cleared| path.starts_with(cleared)) {
+            paths.remove(path);
+        } else {
+            paths.insert(path.clone());
+        }
+    }
+    Ok(paths)
 }
 
 fn is_index_or_state(file: &Path) -> bool {

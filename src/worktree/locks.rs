@@ -1,13 +1,5 @@
 //! Every lock that our commands take, and who excludes whom.
 //!
-//! | Lock | Held by | So that |
-//! |---|---|---|
-//! | `Worktree` | `fresh run`, `fix`, `reset` and `undo`; `wt-prune` while it removes that worktree | one of them at a time works in a worktree |
-//! | `Registry` | `wt-prune` and its `undo`; `wt-guard restore` | no worktree is rebuilt while it is being removed or rebuilt |
-//! | `NewName` | `wt-guard add`, for its path and for its branch | what a failed run takes back is its own |
-//! | `Checkpoint` | the hook | one checkpoint of a worktree is written at a time |
-//! | `Objects` | `alternates-fix` | one repair at a time works on a folder of objects |
-//!
 //! No wait can be circular. `wt-prune` takes `Worktree` while it holds `Registry`, and never waits for it. `add` takes
 //! the path before the branch. Nobody else holds two.
 
@@ -22,11 +14,15 @@ use crate::sys::paths;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LockName {
+    /// `fresh run`, `fix`, `reset` and `undo` hold it, and `wt-prune` while it removes that worktree.
     Worktree,
+    /// `wt-prune`, its `undo` and `wt-guard restore` hold it, so that no worktree is rebuilt while it is being removed.
     Registry,
+    /// `wt-guard add` holds one for its path and one for its branch, so that what a failed run takes back is its own.
     NewName(Vec<u8>),
+    /// The hook holds it while it writes a worktree's checkpoint.
     Checkpoint,
-    /// It lies in the folder itself, since several repositories may share one by a symlink.
+    /// A repair holds it. It lies in the folder of objects, since several repositories may share one by a symlink.
     Objects(PathBuf),
 }
 

@@ -166,22 +166,30 @@ impl<'a> Repairer<'a> {
         if repair == Repair::Recover || self.options.repack {
             claimed.dependents = self.donors.dependents_of(borrower);
         }
-        if repair == Repair::DropDeadEntries {
-            return self.drop_dead_entries(&claimed, recovery);
-        }
-        if repair == Repair::Recover {
-            *recovery = self.find_objects(&claimed)?;
+        self.carry_out(&claimed, repair, recovery)
+    }
+
+    fn carry_out(
+        &mut self,
+        claimed: &Claimed,
+        repair: Repair,
+        recovery: &mut Recovery,
+    ) -> Result<Repaired> {
+        match repair {
+            Repair::DropDeadEntries => return self.drop_dead_entries(claimed, recovery),
+            Repair::Recover => *recovery = self.find_objects(claimed)?,
+            Repair::Detach => {}
         }
         if !recovery.still_missing.is_empty() {
-            if let Some(left) = self.salvage(&claimed, recovery)? {
+            if let Some(left) = self.salvage(claimed, recovery)? {
                 return Ok(Repaired::new(Work::Salvaged(left), State::Broken));
             }
-        } else if let Some(donor) = self.donor_to_relink(&claimed, recovery)? {
-            return self.relink(&claimed, donor);
+        } else if let Some(donor) = self.donor_to_relink(claimed, recovery)? {
+            return self.relink(claimed, donor);
         }
-        let backup = self.detach(&claimed, recovery)?;
+        let backup = self.detach(claimed, recovery)?;
         if repair == Repair::Recover {
-            self.verify_donors(borrower, recovery, backup.as_deref())?;
+            self.verify_donors(claimed.borrower, recovery, backup.as_deref())?;
         }
         let lacks_lfs_files = claimed.lacks_lfs_files(recovery);
         Ok(Repaired {

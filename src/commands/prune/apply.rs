@@ -61,7 +61,7 @@ struct InTransit {
 }
 
 /// The processes and mounts at one moment.
-struct Surroundings {
+struct HostState {
     processes: Option<ProcessTable>,
     mounts: Mounts,
 }
@@ -107,7 +107,7 @@ impl Remover<'_> {
             .par_iter()
             .map(|outcome| self.begin(outcome, before.as_ref()))
             .collect();
-        let after = Surroundings {
+        let after = HostState {
             processes: ProcessTable::read(),
             mounts: Mounts::read(),
         };
@@ -162,18 +162,12 @@ impl Remover<'_> {
             &facts.head,
             self.clock.now(),
         )?;
-        let branch = match (&facts.head.branch, facts.head.commit) {
-            (Some(branch), Some(commit)) if outcome.is_branch_deleted => {
-                Some((branch.clone(), StoredId(commit)))
-            }
-            _ => None,
-        };
         let journal = Journal {
             id: rescue.id().into(),
             task: Task::Remove,
             root: facts.root.clone().into(),
             admin: admin.into(),
-            branch,
+            branch: branch_to_delete(outcome),
         };
         if let Err(stop) = self.move_aside(facts, &journal) {
             journal.roll_back_removal(self.repo)?;
@@ -211,9 +205,9 @@ impl Remover<'_> {
         &self,
         mut moved: InTransit,
         outcome: &mut Outcome,
-        around: &Surroundings,
+        host: &HostState,
     ) -> Result<Journal, Stop> {
-        if let Err(stop) = self.save_and_unregister(&mut moved, outcome, around) {
+        if let Err(stop) = self.save_and_unregister(&mut moved, outcome, host) {
             moved.journal.roll_back_removal(self.repo)?;
             return Err(match stop {
                 Stop::Fail(error) => Stop::Fail(error.hint(Hint::WorktreeUntouched)),
@@ -232,10 +226,10 @@ impl Remover<'_> {
         &self,
         moved: &mut InTransit,
         outcome: &mut Outcome,
-        around: &Surroundings,
+        host: &HostState,
     ) -> Result<(), Stop> {
         let facts = &outcome.facts;
-        let scan = self.look_again(moved, facts, around)?;
+        let scan = self.look_again(moved, facts, host)?;
         let doomed_branch = moved.journal.branch.as_ref().map(|(name, _)| name.as_str());
         removal::save(
             &mut moved.rescue,
@@ -263,11 +257,11 @@ impl Remover<'_> {
         &self,
         moved: &InTransit,
         planned: &Facts,
-        around: &Surroundings,
+        host: &HostState,
     ) -> Result<Option<Scan>, Stop> {
         let worktree = &moved.worktree;
         let transit = moved.journal.transit();
-        let processes = around.processes.as_ref();
+        let processes = host.processes.as_ref();
         let mut facts = planned.clone();
         facts.users = Users::of(&[&transit, &planned.root, &worktree.git_dir], processes);
         facts.operation = operation::unfinished(worktree)?;
@@ -281,7 +275,7 @@ impl Remover<'_> {
             facts.nested = found.nested.clone();
             scan = Some(found);
         }
-        if around.mounts.below(&transit).next().is_some() {
+        if host.mounts.below(&transit).next().is_some() {
             facts.nested = Some(Nested::NewMount);
         }
 
@@ -320,6 +314,14 @@ impl Remover<'_> {
                 }
             });
     }
+}
+
+fn branch_to_delete(planned: &Outcome) -> Option<(String, StoredId)> {
+    if !planned.is_branch_deleted {
+        return None;
+    }
+    let head = &planned.facts.head;
+    Some((head.branch.clone()?, StoredId(head.commit?)))
 }
 
 fn is_where_it_was(facts: &Facts, admin: &Path) -> bool {

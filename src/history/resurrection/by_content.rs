@@ -113,15 +113,7 @@ impl Search<'_> {
         if suspects.is_empty() {
             return Ok(());
         }
-        let mut live = Vec::new();
-        for (path, entry) in self.objects.files(tree)? {
-            if entry.is_file() {
-                live.push(Candidate {
-                    id: entry.id,
-                    is_decisive: moved_away.contains(path.as_path()),
-                });
-            }
-        }
+        let live = self.live_files(tree, moved_away)?;
         let files: Vec<_> = suspects.iter().map(|(file, _)| *file).collect();
         let closest_live = self.closest(&files, &live)?;
         for (position, (file, deleted)) in suspects.into_iter().enumerate() {
@@ -139,6 +131,19 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    fn live_files(&self, tree: ObjectId, moved_away: &HashSet<&Path>) -> Result<Vec<Candidate>> {
+        let mut live = Vec::new();
+        for (path, entry) in self.objects.files(tree)? {
+            if entry.is_file() {
+                live.push(Candidate {
+                    id: entry.id,
+                    is_decisive: moved_away.contains(path.as_path()),
+                });
+            }
+        }
+        Ok(live)
     }
 
     /// Gives the files that are like a deleted one, each with that one's row in the table.
@@ -212,13 +217,7 @@ impl Search<'_> {
                 None => self.id_of_large_file(file, &sizes)?,
             };
             if let Some(candidate) = id.and_then(|id| first_with_id.get(&id)) {
-                closest.insert(
-                    position,
-                    Closest {
-                        candidate: *candidate,
-                        percent: 100,
-                    },
-                );
+                note_if_closer(&mut closest, position, *candidate, 100);
             }
         }
 
@@ -229,18 +228,7 @@ impl Search<'_> {
             } else {
                 found.percent
             };
-            if closest
-                .get(&found.file)
-                .is_none_or(|known| percent > known.percent)
-            {
-                closest.insert(
-                    found.file,
-                    Closest {
-                        candidate: found.blob,
-                        percent,
-                    },
-                );
-            }
+            note_if_closer(&mut closest, found.file, found.blob, percent);
         }
         if beyond_budget > 0 {
             self.note_gap(Gap::TooMuchNewText(beyond_budget));
@@ -285,5 +273,19 @@ impl Search<'_> {
             }
             _ => Ok(None),
         }
+    }
+}
+
+fn note_if_closer(
+    closest: &mut BTreeMap<usize, Closest>,
+    file: usize,
+    candidate: usize,
+    percent: u8,
+) {
+    if closest
+        .get(&file)
+        .is_none_or(|known| percent > known.percent)
+    {
+        closest.insert(file, Closest { candidate, percent });
     }
 }

@@ -42,7 +42,7 @@ pub fn make_index(worktree: &Repo, head: &Head, checkpoint: Option<&Rescue>) -> 
 pub fn make_files(worktree: &Repo, head: &Head, checkpoint: Option<&Rescue>) -> Result<Vec<Note>> {
     let root = worktree.root()?;
     let found_in_folder = count_files(root)?;
-    let mut outcome = Outcome::default();
+    let mut tally = Tally::default();
     if let (Some(checkpoint), Some(commit)) = (checkpoint, head.commit) {
         let objects = Objects::open(worktree)?;
         if is_on_same_line(checkpoint, head, commit, &objects)? {
@@ -52,26 +52,26 @@ pub fn make_files(worktree: &Repo, head: &Head, checkpoint: Option<&Rescue>) -> 
                 objects,
                 tree,
                 checkpoint,
-                outcome: &mut outcome,
+                tally: &mut tally,
             }
             .merge()?;
         } else {
-            outcome.notes.push(Note::CheckpointOfAnotherBranch {
+            tally.notes.push(Note::CheckpointOfAnotherBranch {
                 id: checkpoint.id().into(),
             });
         }
     }
-    checkout::write_absent_files(worktree, |path| !outcome.deleted.contains(path))?;
+    checkout::write_absent_files(worktree, |path| !tally.deleted.contains(path))?;
 
     let mut notes = Vec::new();
-    let merged = outcome.written + outcome.deleted.len();
+    let merged = tally.written + tally.deleted.len();
     if merged > 0 {
         notes.push(Note::ChangesBroughtBack(merged));
     }
     if found_in_folder > 0 {
         notes.push(Note::FilesKept(found_in_folder));
     }
-    notes.extend(outcome.notes);
+    notes.extend(tally.notes);
     Ok(notes)
 }
 
@@ -109,7 +109,7 @@ fn is_on_same_line(
 }
 
 #[derive(Default)]
-struct Outcome {
+struct Tally {
     written: usize,
     deleted: HashSet<PathBuf>,
     notes: Vec<Note>,
@@ -121,7 +121,7 @@ struct Merger<'a> {
     /// The tree of the commit that the worktree is rebuilt on.
     tree: ObjectId,
     checkpoint: &'a Rescue,
-    outcome: &'a mut Outcome,
+    tally: &'a mut Tally,
 }
 
 impl Merger<'_> {
@@ -143,7 +143,7 @@ impl Merger<'_> {
             Merged::Contained => return Ok(()),
             Merged::Conflict => return self.put_beside(change, Clash::NewerCommit),
             Merged::Take(None) => {
-                self.outcome.deleted.insert(change.path.clone());
+                self.tally.deleted.insert(change.path.clone());
                 return Ok(());
             }
             Merged::Take(Some(entry)) => (entry.kind, self.objects.blob(entry.id)?),
@@ -151,7 +151,7 @@ impl Merger<'_> {
         };
         let file = self.root.join(&change.path);
         if files::obstacle(self.root, &change.path)?.is_none() {
-            self.outcome.written += 1;
+            self.tally.written += 1;
             return create(&file, kind, &content);
         }
         if file.is_file() && std::fs::read(&file).is_ok_and(|on_disk| on_disk == content) {
@@ -178,7 +178,7 @@ impl Merger<'_> {
             )?;
             beside
         };
-        self.outcome.notes.push(Note::KeptBeside {
+        self.tally.notes.push(Note::KeptBeside {
             path: change.path.clone(),
             why,
             place,
@@ -210,12 +210,12 @@ impl Merger<'_> {
         }
         copy::tree(&saved, &self.root.join(&place), Method::Copy)?;
         match clash {
-            Some(why) => self.outcome.notes.push(Note::KeptBeside {
+            Some(why) => self.tally.notes.push(Note::KeptBeside {
                 path: path.into(),
                 why,
                 place,
             }),
-            None => self.outcome.written += 1,
+            None => self.tally.written += 1,
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::sys::paths;
 use crate::text::ReportPath;
 
 #[derive(Serialize)]
-pub struct Document {
+pub struct Fields {
     repos: Vec<RepoRow>,
     summary: Summary,
     release: Option<ReleaseRow>,
@@ -71,7 +71,7 @@ struct BlockerRow {
     message: String,
 }
 
-impl Document {
+impl Fields {
     pub fn of(cases: &Cases, wording: &Wording) -> Self {
         let mut repos: Vec<_> = cases
             .repos()

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Serialize, Serializer};
 
-use super::json::Document;
+use super::json::Fields;
 use super::summary::Summary;
 use super::wording::{Wording, tone};
 use crate::borrowing::audit::State;
@@ -99,6 +99,6 @@ impl AuditReport<'_> {
 
 impl Serialize for AuditReport<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Document::of(&self.cases, &self.wording).serialize(serializer)
+        Fields::of(&self.cases, &self.wording).serialize(serializer)
     }
 }

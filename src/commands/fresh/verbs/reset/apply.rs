@@ -3,8 +3,8 @@
 use crate::error::{Error, Hint, Result};
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
-use crate::git::status::Status;
-use crate::git::{checkout, refs};
+use crate::git::status::{Status, Submodule};
+use crate::git::{ObjectId, checkout, refs};
 use crate::history::remote::Remotes;
 use crate::rescue::discard::{Discard, Goal, remove_saved, without_others_property};
 use crate::rescue::manifest::Cause;
@@ -38,41 +38,12 @@ fn discard_what_is_saved(
     }
     let status = clear_uncovered_files(repo, rescue)?;
 
-    // Each submodule gets a rescue in its own repository, which is where its commits are.
     for submodule in &status.submodules {
-        let Some(entry) = status
-            .index
-            .entries()
-            .find(|entry| entry.path == submodule.path)
-        else {
-            continue;
-        };
-        let commit = entry.id();
-        let remotes = Remotes {
-            repo: &submodule.repo,
-            ..remotes
-        };
-        remotes.fetch_commit(commit)?;
-        if !Objects::open(&submodule.repo)?.has(commit) {
-            let message = format!(
-                "the submodule {} lacks the commit {commit}",
-                show(&submodule.path)
-            );
-            return Err(Error::new(message).hint(Hint::FetchInSubmodule));
-        }
-        let head = refs::head(&submodule.repo)?;
-        let mut goal = Goal::new(
-            if head.commit == Some(commit) {
-                head.branch
-            } else {
-                None
-            },
-            commit,
-        );
-        goal.clears_ignored = discard.goal.clears_ignored;
-        let inner = Discard::survey(&submodule.repo, goal)?;
-        if !inner.changes_nothing() {
-            let saved = reset(remotes, &inner, clock)?;
+        let mut entries = status.index.entries();
+        if let Some(entry) = entries.find(|entry| entry.path == submodule.path)
+            && let Some(saved) =
+                reset_submodule(remotes, submodule, entry.id(), &discard.goal, clock)?
+        {
             rescue
                 .manifest
                 .submodules
@@ -81,6 +52,39 @@ fn discard_what_is_saved(
         }
     }
     Ok(())
+}
+
+/// A submodule that has to change gets a rescue in its own repository, which is where its commits are.
+fn reset_submodule(
+    remotes: Remotes,
+    submodule: &Submodule,
+    commit: ObjectId,
+    outer_goal: &Goal,
+    clock: Clock,
+) -> Result<Option<Rescue>> {
+    let repo = &submodule.repo;
+    let remotes = Remotes { repo, ..remotes };
+    remotes.fetch_commit(commit)?;
+    if !Objects::open(repo)?.has(commit) {
+        let message = format!(
+            "the submodule {} lacks the commit {commit}",
+            show(&submodule.path)
+        );
+        return Err(Error::new(message).hint(Hint::FetchInSubmodule));
+    }
+    let head = refs::head(repo)?;
+    let branch = if head.commit == Some(commit) {
+        head.branch
+    } else {
+        None
+    };
+    let mut goal = Goal::new(branch, commit);
+    goal.clears_ignored = outer_goal.clears_ignored;
+    let discard = Discard::survey(repo, goal)?;
+    if discard.changes_nothing() {
+        return Ok(None);
+    }
+    reset(remotes, &discard, clock).map(Some)
 }
 
 /// Saves and removes what the old ignore rules were hiding, which may uncover more. Returns the last status.
