@@ -119,7 +119,10 @@ pub fn is_valid_name(repo: &Repo, branch: &str) -> Result<bool> {
     if finished.has_died() {
         return Ok(false);
     }
-    Ok(finished.answer()?.is_some())
+    // Git also accepts `@{-1}`, and prints the branch that it stands for.
+    Ok(finished
+        .answer()?
+        .is_some_and(|name| name.trim_end() == branch.as_bytes()))
 }
 
 /// Fails if the branch exists.

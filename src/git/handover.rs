@@ -10,6 +10,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use jiff::{SignedDuration, Timestamp};
 
 use super::layout;
+use crate::error::Result;
 use crate::sys::access::{self, ROOT};
 use crate::sys::files::{self, Descend};
 use crate::sys::meta::Meta;
@@ -56,7 +57,9 @@ pub fn include(common_dir: &Path) {
 
 /// Gives a path to the owner of its folder, if root has made it during this run.
 pub fn hand_over_if_new(path: &Path, meta: &impl Meta) {
-    let is_new = START.get().is_some_and(|start| meta.changed_at() >= *start);
+    // A folder also changes when it gets a new entry, so its birth is the better sign where the volume records it.
+    let made = meta.born_at().unwrap_or(meta.changed_at());
+    let is_new = START.get().is_some_and(|start| made >= *start);
     // A hard link to a lender's object is the lender's file too.
     if is_new && meta.owner().user == ROOT && !meta.has_other_names() {
         access::give_to_folder_owner(path);
@@ -64,20 +67,13 @@ pub fn hand_over_if_new(path: &Path, meta: &impl Meta) {
 }
 
 fn hand_over_git_dir(common_dir: &Path) {
-    let own_files = common_dir.join("upkeep");
     let admin_dirs = common_dir.join("worktrees");
     // The work is done by now, and a file that we miss here is no reason to call it failed.
     let _ = files::walk(common_dir, |path, meta| {
-        if let Ok(ours) = path.strip_prefix(&own_files) {
-            // Whatever an earlier run as root has left here is handed over too.
-            if meta.owner().user == ROOT && !is_saved_work(ours) {
-                access::give_to_folder_owner(path);
-            }
-            return Ok(if is_saved_work(ours) {
-                Descend::No
-            } else {
-                Descend::Yes
-            });
+        // Each submodule's git directory has such a folder too.
+        if path.ends_with("upkeep") && layout::is_git_dir(paths::parent(path)) {
+            hand_over_own_files(path)?;
+            return Ok(Descend::No);
         }
         let is_checkout = meta.is_dir() && path != common_dir && files::exists(&path.join(".git"));
         if is_checkout || (paths::parent(path) == admin_dirs && is_of_roots_worktree(path)) {
@@ -86,6 +82,19 @@ fn hand_over_git_dir(common_dir: &Path) {
         hand_over_if_new(path, meta);
         Ok(Descend::Yes)
     });
+}
+
+/// Whatever an earlier run as root has left in our own folder is handed over too.
+fn hand_over_own_files(folder: &Path) -> Result<()> {
+    files::walk(folder, |path, meta| {
+        if is_saved_work(paths::below(folder, path)) {
+            return Ok(Descend::No);
+        }
+        if meta.owner().user == ROOT {
+            access::give_to_folder_owner(path);
+        }
+        Ok(Descend::Yes)
+    })
 }
 
 /// Saved bytes keep the owner that they had. `path` starts in our own folder.

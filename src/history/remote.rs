@@ -12,6 +12,7 @@ use gix::refspec::parse::Operation;
 use gix::refspec::{MatchGroup, match_group};
 
 use crate::error::{Error, ErrorKind, Hint, Result};
+use crate::git::head::BRANCHES;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, parse_id, refs};
@@ -23,6 +24,7 @@ const THIS_REPOSITORY: &str = ".";
 pub struct Tip {
     /// The name that people use, such as `origin/main`.
     pub name: String,
+    /// The ref that only notes where the remote is, and that we may therefore move.
     pub tracking_ref: Option<String>,
     pub commit: ObjectId,
 }
@@ -110,9 +112,12 @@ impl RemoteRef {
     }
 
     fn tip(&self) -> Option<Tip> {
+        // A refspec may fetch into a branch or tag of the user's, which can hold commits of its own.
+        let is_the_users =
+            |name: &String| name.starts_with(BRANCHES) || name.starts_with("refs/tags/");
         Some(Tip {
             name: self.short_name(),
-            tracking_ref: self.tracking_ref.clone(),
+            tracking_ref: self.tracking_ref.clone().filter(|name| !is_the_users(name)),
             commit: self.commit?,
         })
     }

@@ -130,6 +130,7 @@ fn keep_unlisted_files(
         }
         let (file, saved) = (root.join(&path), rescue.files().join(&path));
         if !files::same_content(&file, &saved) {
+            copy::parent_folders(root, &rescue.files(), &path)?;
             copy::file(&file, &saved)?;
         }
         rescue.manifest.files.insert(path.into());

@@ -370,6 +370,7 @@ pub fn remove_saved(root: &Path, path: &Path, rescue: &Rescue) -> Result<()> {
         let saved = rescue.files().join(paths::below(root, file));
         let is_linked = files::stat(&saved)?.is_some_and(|saved| saved.file_id() == meta.file_id());
         if !meta.is_dir() && !is_linked && !files::same_content(file, &saved) {
+            copy::parent_folders(root, &rescue.files(), paths::below(root, file))?;
             copy::tree(file, &saved, Method::HardLink)?;
         }
         Ok(Descend::Yes)

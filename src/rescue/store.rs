@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::{SignedDuration, Timestamp};
 
 use super::manifest::{Cause, Manifest};
-use crate::error::Result;
+use crate::error::{Cannot, Result};
 use crate::git::head::Head;
 use crate::git::objects::{EntryKind, ObjectKind, Objects, TreeEntry};
 use crate::git::refs::{self, RefEdit};
@@ -15,7 +15,7 @@ use crate::git::repo::Repo;
 use crate::git::{ObjectId, StoredId};
 use crate::sys::access::{self, Sharing};
 use crate::sys::copy::{self, Method};
-use crate::sys::{files, paths, stored, write};
+use crate::sys::{files, input, paths, stored, write};
 use crate::text::stamp;
 
 const MANIFEST: &str = "manifest.json";
@@ -127,6 +127,7 @@ impl Rescue {
     /// Saves a file or a whole folder that the worktree at `root` is about to lose.
     pub fn keep(&mut self, root: &Path, path: &Path) -> Result<()> {
         if files::stat_below(root, path)?.is_some() {
+            copy::parent_folders(root, &self.files(), path)?;
             copy::tree(&root.join(path), &self.files().join(path), Method::HardLink)?;
             self.manifest.files.insert(path.into());
         }
@@ -190,12 +191,20 @@ impl Rescue {
             .map(Some)
     }
 
+    /// Fails unless we may read every saved file. What root has saved may be closed to the worktree's owner.
+    pub fn require_readable(&self) -> Result<()> {
+        files::for_each_file(&self.files(), |file| {
+            input::open(file).map(drop).at("read", file)
+        })
+    }
+
     /// Puts the saved files back over a clean checkout at `root`, and takes away those that were absent.
     pub fn put_files_back(&self, root: &Path) -> Result<()> {
         for path in &self.manifest.absent {
             write::remove_below(root, path)?;
         }
         for path in &self.manifest.files {
+            copy::parent_folders(&self.files(), root, path)?;
             copy::tree(
                 &self.files().join(path.as_path()),
                 &root.join(path.as_path()),

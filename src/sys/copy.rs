@@ -51,6 +51,24 @@ pub fn tree(from: &Path, to: &Path, method: Method) -> Result<()> {
     Ok(())
 }
 
+/// Creates the folders that lead to `relative` below `to_root`, closed to others as those below `from_root` are.
+pub fn parent_folders(from_root: &Path, to_root: &Path, relative: &Path) -> Result<()> {
+    let mut folder = PathBuf::new();
+    for part in paths::parent(relative) {
+        folder.push(part);
+        let new = to_root.join(&folder);
+        if !files::exists(&new)
+            && let Some(original) = files::stat(&from_root.join(&folder))?
+        {
+            write::make_private_folder(&new)?;
+            access::give(&new, original.owner());
+            // We have yet to fill it.
+            access::set_mode(&new, original.mode_bits() | 0o700)?;
+        }
+    }
+    Ok(())
+}
+
 /// Copies one file. The copy appears only when it is whole and on disk.
 pub fn file(from: &Path, to: &Path) -> Result<()> {
     let (mut source, _) = input::open(from).at("read", from)?;

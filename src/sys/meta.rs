@@ -24,6 +24,8 @@ pub trait Meta {
     fn modified_at(&self) -> Timestamp;
     /// When the inode last changed. No program can set this time back.
     fn changed_at(&self) -> Timestamp;
+    /// Not every volume records this.
+    fn born_at(&self) -> Option<Timestamp>;
     fn disk_used(&self) -> u64;
     fn mode_bits(&self) -> u32;
     /// Whether this is a file with more than one hard link.
@@ -62,6 +64,10 @@ macro_rules! implement_meta {
 
             fn changed_at(&self) -> Timestamp {
                 Timestamp::new(self.ctime(), self.ctime_nsec() as i32).unwrap_or(Timestamp::MAX)
+            }
+
+            fn born_at(&self) -> Option<Timestamp> {
+                self.created().ok()?.try_into().ok()
             }
 
             fn disk_used(&self) -> u64 {

@@ -230,7 +230,13 @@ impl Remover<'_> {
     ) -> Result<(), Stop> {
         let facts = &outcome.facts;
         let scan = self.look_again(moved, facts, host)?;
-        let doomed_branch = moved.journal.branch.as_ref().map(|(name, _)| name.as_str());
+        // The branch may go with another worktree that holds it, and either can be brought back first.
+        let may_lose_branch = facts.merge == MergeState::InBase && !self.policy.keep_branches;
+        let doomed_branch = if may_lose_branch {
+            facts.head.branch.as_deref()
+        } else {
+            None
+        };
         removal::save(
             &mut moved.rescue,
             &moved.worktree,

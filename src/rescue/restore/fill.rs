@@ -208,6 +208,7 @@ impl Merger<'_> {
             place = self.name_beside(&obstacle);
             clash.get_or_insert(Clash::NewerFile);
         }
+        copy::parent_folders(&self.checkpoint.files(), self.root, &place)?;
         copy::tree(&saved, &self.root.join(&place), Method::Copy)?;
         match clash {
             Some(why) => self.tally.notes.push(Note::KeptBeside {

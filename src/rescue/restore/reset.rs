@@ -21,6 +21,8 @@ pub struct ResetUndo {
 
 impl ResetUndo {
     pub fn plan(worktree: &Repo, old: Rescue) -> Result<Self> {
+        old.require_readable()
+            .map_err(|error| error.hint(Hint::NothingChanged))?;
         let manifest = &old.manifest;
         let commit = manifest
             .commit()

@@ -68,3 +68,37 @@ fn a_head_that_is_a_symlink_is_a_head() {
     lab.run("wt", "git wt-guard check --branch wt").exits(0);
     lab.run("repo", PRUNE).exits(0).says("deleted branch wt");
 }
+
+#[test]
+fn either_undo_brings_back_the_settings_of_a_shared_branch() {
+    for first in ["one", "two"] {
+        let lab = Lab::with_repo(
+            "git worktree add -q ../one; git worktree add -qf ../two one; git config branch.one.description why",
+        );
+        lab.sh("repo", &format!("{PRUNE}; git wt-prune undo ../{first}"));
+        assert_eq!(lab.sh("repo", "git config branch.one.description"), "why");
+    }
+}
+
+#[test]
+fn a_branch_that_a_refspec_fetches_into_keeps_its_own_commits() {
+    for refspec in ["main:vendor", "refs/heads/main:refs/heads/vendor"] {
+        for verb in ["fix", "reset -y"] {
+            let lab = Lab::with_clones(&format!(
+                "git config remote.origin.fetch {refspec}; git switch -qc vendor; commit mine; git switch -q main
+                 cd ../other; commit theirs; git push -q"
+            ));
+            let before = lab.sh("repo", "git rev-parse vendor");
+            lab.run("repo", &format!("git fresh {verb}")).exits(0);
+            assert_eq!(lab.head("repo"), lab.head("other"));
+            assert_eq!(lab.sh("repo", "git rev-parse vendor"), before);
+        }
+    }
+}
+
+#[test]
+fn a_worktree_may_start_at_the_previous_branch() {
+    let lab = Lab::with_repo("git switch -qc earlier; git switch -q main");
+    lab.sh("repo", "git wt-guard add ../wt '@{-1}'");
+    assert_eq!(lab.sh("wt", "git branch --show-current"), "earlier");
+}

@@ -78,3 +78,36 @@ fn every_member_can_work_in_a_shared_repository_and_none_can_read_anothers_saved
         [2, 1, 1]
     );
 }
+
+#[test]
+fn what_was_closed_to_the_owner_stays_closed_through_a_reset_by_root_and_its_undo() {
+    let lab = Lab::with_clones(
+        "git init -q ../lib; (cd ../lib; commit code); git -c protocol.file.allow=always submodule add -q ../lib lib
+         commit etc/old; git push -q; cd ../other; git pull -q; commit etc/new; git push -q",
+    );
+    let Some(owner) = lab.as_nobody() else { return };
+    lab.sh(
+        "repo",
+        "chown 0 etc; put private/key hidden; chmod 700 private; put lib/key hidden; chmod 600 lib/key; put key hidden; chmod 600 key; sleep 0.1",
+    );
+    let require_closed = || {
+        let search = lab.run("repo", &format!("{owner} grep -rl hidden ."));
+        assert_eq!(search.stdout, "");
+        assert!(!lab.sh("repo", "grep -rl hidden .").is_empty());
+    };
+    lab.sh("repo", "SUDO_UID=65534 git fresh reset -y");
+    require_closed();
+    assert_eq!(lab.sh("repo", "find etc -maxdepth 0 -user 0"), "etc");
+
+    lab.sh("repo", &format!("{owner} touch draft"));
+    lab.run("repo", &format!("{owner} git fresh undo"))
+        .exits(1)
+        .says("nothing was changed");
+    assert!(lab.exists("repo/draft"));
+
+    lab.sh(
+        "repo",
+        "SUDO_UID=65534 git fresh undo; test -f private/key -a -f lib/key",
+    );
+    require_closed();
+}
