@@ -123,6 +123,8 @@ stand_in_for!(
     rmdir,
     unlink
 );
+// A program that was built with `_FORTIFY_SOURCE`, as Debian's git is, opens some files by these names.
+stand_in_for!([0], false, __open_2, __open64_2);
 stand_in_for!([0, 1], false, rename, link);
 stand_in_for!(
     [1],
