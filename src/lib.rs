@@ -1,6 +1,6 @@
-//! Four git subcommands for checkouts that are shared with coding agents, CI jobs and cron.
+//! Five git subcommands for checkouts that are shared with coding agents, CI jobs and cron.
 //!
-//! The command line is the interface, and the library exports only the four entry points. The modules below are
+//! The command line is the interface, and the library exports only the five entry points. The modules below are
 //! layers, which `docs/architecture.md` describes: each imports only from those that follow it.
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
@@ -30,7 +30,7 @@ mod error;
 
 mod text;
 
-pub use cli::{git_alternates_fix, git_fresh, git_wt_guard, git_wt_prune};
+pub use cli::{git_alternates_fix, git_fresh, git_upkeep, git_wt_guard, git_wt_prune};
 
 /// Makes a property test run the same cases every time, and write no files.
 #[cfg(test)]

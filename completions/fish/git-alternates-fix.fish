@@ -3,7 +3,7 @@ complete -c git-alternates-fix -l search -d 'Also look for lost objects in the r
 complete -c git-alternates-fix -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c git-alternates-fix -l install-manual -d 'Install the man pages and shell completions of all four commands' -r -f -a "(__fish_complete_directories)"
+complete -c git-alternates-fix -l install-manual -d 'Install the man pages and shell completions of all five commands' -r -f -a "(__fish_complete_directories)"
 complete -c git-alternates-fix -l all -d 'Work on every repository under the roots'
 complete -c git-alternates-fix -l detach -d 'Make healthy borrowers self-contained too'
 complete -c git-alternates-fix -l relink -d 'Point a dead entry at the lender\'s new place, and keep borrowing'

@@ -39,7 +39,7 @@ complete -c git-fresh -n "__fish_git_fresh_needs_command" -l catalog -d 'The cat
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c git-fresh -n "__fish_git_fresh_needs_command" -l install-manual -d 'Install the man pages and shell completions of all four commands' -r -f -a "(__fish_complete_directories)"
+complete -c git-fresh -n "__fish_git_fresh_needs_command" -l install-manual -d 'Install the man pages and shell completions of all five commands' -r -f -a "(__fish_complete_directories)"
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -s z -d 'Planned paths end in NUL, and are taken byte for byte'
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -l no-stdin -d 'Do not read planned paths from stdin'
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -l offline -d 'Compare with the last fetched state, and do not ask the remote'

@@ -28,7 +28,7 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -l branch -d 'In
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -l install-manual -d 'Install the man pages and shell completions of all four commands' -r -f -a "(__fish_complete_directories)"
+complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -l install-manual -d 'Install the man pages and shell completions of all five commands' -r -f -a "(__fish_complete_directories)"
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -l linked -d 'Insist on a sound linked worktree, as before a dispatch'
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -s n -l dry-run -d 'Show what would change, and write nothing'
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -s y -l yes -d 'Do not ask before changing anything'
@@ -43,7 +43,7 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "install" -d 
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "uninstall" -d 'Take the hook out of the agents\' settings'
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "add" -d 'Create a worktree, verify it and print its path; or fail and leave nothing'
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "restore" -d 'Repair or rebuild a worktree; deletes nothing'
-complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "log" -d 'Show the denials, oldest first'
+complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "log" -d 'Show the denials and the checkpoints that failed, oldest first'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand check" -l branch -d 'Insist that this branch is checked out' -r
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand check" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
@@ -58,6 +58,7 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand check" -s h -l
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -l checkpoints -d 'Save checkpoints in every checkout, before and after a shell command, and tell the agent of a loss'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -s n -l dry-run -d 'Show what would change, and write nothing'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -s y -l yes -d 'Do not ask before changing anything'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -l json -d 'Print one JSON document'
@@ -71,7 +72,7 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l co
 always\t''
 never\t''"
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l project -d 'Edit this project\'s settings, which vanish with its worktree, in place of the user\'s'
-complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l checkpoints -d 'Save HEAD and uncommitted work after each write or shell tool; with `uninstall`, stop only that'
+complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l checkpoints -d 'Save a checkpoint after each write, and before and after each shell command; with `uninstall`, stop only that'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -s n -l dry-run -d 'Show what would change, and write nothing'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -s y -l yes -d 'Do not ask before changing anything'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l json -d 'Print one JSON document'
@@ -85,7 +86,7 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l 
 always\t''
 never\t''"
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l project -d 'Edit this project\'s settings, which vanish with its worktree, in place of the user\'s'
-complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l checkpoints -d 'Save HEAD and uncommitted work after each write or shell tool; with `uninstall`, stop only that'
+complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l checkpoints -d 'Save a checkpoint after each write, and before and after each shell command; with `uninstall`, stop only that'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -s n -l dry-run -d 'Show what would change, and write nothing'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -s y -l yes -d 'Do not ask before changing anything'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l json -d 'Print one JSON document'

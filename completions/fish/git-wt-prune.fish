@@ -30,7 +30,7 @@ complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l keep -d 'Keep
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l install-manual -d 'Install the man pages and shell completions of all four commands' -r -f -a "(__fish_complete_directories)"
+complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l install-manual -d 'Install the man pages and shell completions of all five commands' -r -f -a "(__fish_complete_directories)"
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l all -d 'Work on every repository under the roots'
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l managed -d 'Remove only worktrees in the places where agents keep theirs'
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l keep-branches -d 'Delete no branch'

@@ -41,6 +41,13 @@ pub trait Agent {
 pub struct Events {
     pub before: &'static str,
     pub after: &'static str,
+    pub after_failure: Option<&'static str>,
+}
+
+impl Events {
+    pub fn is_after(self, event: &str) -> bool {
+        self.after == event || self.after_failure == Some(event)
+    }
 }
 
 /// One hook in an agent's settings.

@@ -13,7 +13,10 @@ use crate::text::ReportPath;
 const EVENTS: Events = Events {
     before: "PreToolUse",
     after: "PostToolUse",
+    after_failure: Some(AFTER_FAILURE),
 };
+/// A shell command that exits with an error may have changed files all the same.
+const AFTER_FAILURE: &str = "PostToolUseFailure";
 const TOOLS: &str = "Write|Edit|MultiEdit|NotebookEdit|Bash";
 const SUBAGENT_TOOLS: &str = "Agent|Task";
 const TIMEOUT_SECONDS: u32 = 60;
@@ -45,6 +48,7 @@ impl Agent for Claude {
         ];
         if with_checkpoints {
             entries.push(entry(EVENTS.after, TOOLS));
+            entries.push(entry(AFTER_FAILURE, "Bash"));
         }
         entries
     }
@@ -63,7 +67,7 @@ impl Agent for Claude {
                     .chain(in_edits);
                 payload.write_call(named.flatten()).map(Some)
             }
-            "Bash" => payload.shell_call().map(Some),
+            "Bash" if payload.envelope.turn_id.is_none() => payload.shell_call().map(Some),
             "Agent" | "Task" if payload.has_run => {
                 let response: SubagentResponse = payload.response()?;
                 let root = payload.real_path(Path::new(&response.worktree_path))?;
@@ -106,8 +110,8 @@ struct SubagentResponse {
     worktree_path: String,
 }
 
-/// Gives the reply that adds `text` to the model's context after a tool has run.
-pub fn context_for_model(text: &str) -> Result<String> {
+/// Gives the reply that adds `text` to the model's context after a tool has run. Every agent takes this form.
+pub fn context_for_model(event: &str, text: &str) -> Result<String> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Reply<'a> {
@@ -120,7 +124,7 @@ pub fn context_for_model(text: &str) -> Result<String> {
         additional_context: &'a str,
     }
     let output = Output {
-        hook_event_name: EVENTS.after,
+        hook_event_name: event,
         additional_context: text,
     };
     serde_json::to_string(&Reply {

@@ -14,6 +14,7 @@ use crate::sys::paths;
 const EVENTS: Events = Events {
     before: "PreToolUse",
     after: "PostToolUse",
+    after_failure: None,
 };
 const TOOLS: &str = "apply_patch|Bash";
 const TIMEOUT_SECONDS: u32 = 60;

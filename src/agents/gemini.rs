@@ -12,6 +12,7 @@ use crate::sys::paths;
 const EVENTS: Events = Events {
     before: "BeforeTool",
     after: "AfterTool",
+    after_failure: None,
 };
 const TOOLS: &str = "write_file|replace|run_shell_command";
 const TIMEOUT_MILLISECONDS: u32 = 60_000;

@@ -67,6 +67,9 @@ pub fn pid_in_lock_reason(reason: &str) -> Option<u32> {
 
 #[derive(Debug)]
 pub struct HookCall {
+    pub agent: &'static str,
+    /// The agent's name for this moment.
+    pub event: String,
     pub session: Option<String>,
     pub cwd: Option<PathBuf>,
     pub tool: String,
@@ -80,7 +83,7 @@ pub fn read_hook_call(text: &[u8], our_cwd: &WorkingDir) -> Result<Option<HookCa
     let has_run = match envelope.hook_event_name.as_deref() {
         None => false,
         Some(event) if agents().any(|agent| agent.events().before == event) => false,
-        Some(event) if agents().any(|agent| agent.events().after == event) => true,
+        Some(event) if agents().any(|agent| agent.events().is_after(event)) => true,
         Some(_) => return Ok(None),
     };
     let named_cwd = envelope
@@ -94,7 +97,9 @@ pub fn read_hook_call(text: &[u8], our_cwd: &WorkingDir) -> Result<Option<HookCa
         other => other?,
     };
     let tool = envelope.tool_name.unwrap_or_default();
-    Ok(call.map(|call| HookCall {
+    Ok(call.map(|(agent, call)| HookCall {
+        agent,
+        event: envelope.hook_event_name.unwrap_or_default(),
         session: envelope.session_id,
         cwd,
         tool,
@@ -103,7 +108,12 @@ pub fn read_hook_call(text: &[u8], our_cwd: &WorkingDir) -> Result<Option<HookCa
     }))
 }
 
-fn read_call(envelope: &Envelope, cwd: Option<&Path>, has_run: bool) -> Result<Option<ToolCall>> {
+/// Gives the call with the name of the agent that has such a tool.
+fn read_call(
+    envelope: &Envelope,
+    cwd: Option<&Path>,
+    has_run: bool,
+) -> Result<Option<(&'static str, ToolCall)>> {
     let tool = envelope
         .tool_name
         .as_deref()
@@ -116,7 +126,7 @@ fn read_call(envelope: &Envelope, cwd: Option<&Path>, has_run: bool) -> Result<O
     };
     for agent in agents() {
         if let Some(call) = agent.read_call(&payload)? {
-            return Ok(Some(call));
+            return Ok(Some((agent.name(), call)));
         }
     }
     Ok(None)

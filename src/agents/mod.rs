@@ -8,6 +8,7 @@ mod gemini;
 mod json;
 mod known;
 mod payload;
+mod removals;
 mod settings_file;
 mod shell;
 
@@ -15,4 +16,5 @@ pub use agent::{Agent, HookEntry};
 pub use claude::{context_for_model, sample_write};
 pub use known::{AgentName, HookCall, pid_in_lock_reason, read_hook_call, worktree_places};
 pub use payload::ToolCall;
+pub use removals::{Removals, removals};
 pub use settings_file::SettingsFile;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::BString;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::json;
@@ -14,6 +15,7 @@ use crate::error::{Error, Hint, Result};
 use crate::sys::{identity, input, paths};
 
 const DEEPEST: usize = 128;
+const LONGEST_COMMAND: usize = 64 << 10;
 /// No system takes a longer path, and judging one would take long enough for the agent to give up on us.
 pub const LONGEST_PATH: usize = 4096;
 
@@ -21,8 +23,12 @@ pub const LONGEST_PATH: usize = 4096;
 #[derive(Debug)]
 pub enum ToolCall {
     Write(Vec<PathBuf>),
-    /// The directories that a command runs in. One that only recovers from a denial has none.
-    Shell(Vec<PathBuf>),
+    Shell {
+        /// The directories that it runs in. A command that only recovers from a denial has none.
+        folders: Vec<PathBuf>,
+        /// Of a very long one, this is only the start.
+        command: String,
+    },
     SubagentReturned(PathBuf),
 }
 
@@ -34,7 +40,7 @@ impl ToolCall {
                 .iter()
                 .map(|file| (file.as_path(), paths::parent(file)))
                 .collect(),
-            Self::Shell(folders) => folders
+            Self::Shell { folders, .. } => folders
                 .iter()
                 .map(|folder| (folder.as_path(), folder.as_path()))
                 .collect(),
@@ -53,6 +59,8 @@ pub struct Envelope<'a> {
     pub tool_name: Option<String>,
     pub session_id: Option<String>,
     pub cwd: Option<String>,
+    /// Only Codex sends this.
+    pub turn_id: Option<IgnoredAny>,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -154,12 +162,14 @@ impl<'a> Payload<'a> {
             ShellCommand::Ordinary(None) => vec![start],
             ShellCommand::Ordinary(Some(next)) => vec![absolute(Some(&start), &next)?, start],
         };
-        Ok(ToolCall::Shell(
-            folders
+        let start = &input.command[..input.command.len().min(LONGEST_COMMAND)];
+        Ok(ToolCall::Shell {
+            folders: folders
                 .iter()
                 .map(|folder| identity::resolve(folder))
                 .collect(),
-        ))
+            command: String::from_utf8_lossy(start).into(),
+        })
     }
 }
 

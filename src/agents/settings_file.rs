@@ -44,7 +44,7 @@ fn is_ours(hook: &Value) -> bool {
         .and_then(shlex::split)
         .unwrap_or_default();
     let words: Vec<_> = words.iter().map(String::as_str).collect();
-    match words[..] {
+    match words.strip_suffix(&["--checkpoints"]).unwrap_or(&words)[..] {
         ["git", "wt-guard", "hook"] => true,
         [program, "hook"] => Path::new(program).ends_with("git-wt-guard"),
         _ => false,

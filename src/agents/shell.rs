@@ -48,6 +48,11 @@ fn is_recovery(words: &[&[u8]]) -> bool {
         | [b"git-wt-guard", verb, ..] => {
             matches!(*verb, b"check" | b"add" | b"restore" | b"log")
         }
+        [b"git", b"-C", _, b"upkeep", verb, ..]
+        | [b"git", b"upkeep", verb, ..]
+        | [b"git-upkeep", verb, ..] => {
+            matches!(*verb, b"log" | b"show" | b"undo")
+        }
         _ => false,
     }
 }

@@ -1,4 +1,4 @@
-//! What the command lines of all four commands share.
+//! What the command lines of all five commands share.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -60,7 +60,7 @@ pub fn command<A: CommandFactory>() -> Command {
         .long(INSTALL_MANUAL)
         .value_name("PREFIX")
         .num_args(0..=1)
-        .help("Install the man pages and shell completions of all four commands")
+        .help("Install the man pages and shell completions of all five commands")
         .value_parser(clap::value_parser!(PathBuf))
         .value_hint(clap::ValueHint::DirPath);
     let command = Flags::augment_args(A::command()).arg(install_manual);

@@ -3,10 +3,11 @@
 use super::definition::without_dry_run;
 use super::driver::Driver;
 use crate::commands::fresh::{Checkout, NextStep, Opened, Verdict};
-use crate::commands::guard::Direction;
+use crate::commands::guard::{Coverage, Direction};
 use crate::commands::rescue_list::list_rescues;
-use crate::commands::verb::Report;
-use crate::commands::{alternates, fresh, guard, prune};
+use crate::commands::undo::UndoThrough;
+use crate::commands::verb::{Report, not_confirmed};
+use crate::commands::{alternates, fresh, guard, prune, upkeep};
 use crate::error::{Error, Hint, Result};
 use crate::sys::clock::Clock;
 use crate::ui::{Style, Ui};
@@ -39,7 +40,13 @@ pub fn fresh(args: fresh::Args, driver: &mut Driver) -> Result<u8> {
         VerbArgs::Fix { network, .. } => driver.perform(fresh::Fix { checkout, network }),
         VerbArgs::Reset(args) => driver.perform(fresh::Reset { checkout, args }),
         VerbArgs::Undo { list: true, .. } => driver.finish(&list_rescues(&checkout.repo, context)?),
-        VerbArgs::Undo { id, .. } => driver.perform(fresh::Undo::new(checkout, id.as_deref())?),
+        VerbArgs::Undo { id, .. } => driver.perform(UndoThrough::new(
+            fresh::Undo {
+                checkout,
+                id: id.as_deref(),
+            },
+            context,
+        )?),
         VerbArgs::Catalog { .. } => driver.perform(fresh::WriteCatalog { checkout }),
         VerbArgs::Allow(args) => driver.perform(fresh::Allow { checkout, args }),
         VerbArgs::Run {
@@ -95,7 +102,7 @@ pub fn guard(args: guard::Args, driver: &mut Driver) -> Result<u8> {
     }
     match verb {
         VerbArgs::Check(args) => driver.finish(&guard::check(args, context)?),
-        VerbArgs::Hook => Ok(hook(context.clock)),
+        VerbArgs::Hook { checkpoints } => Ok(hook(*checkpoints, context.clock)),
         VerbArgs::Install(args) => driver.perform(guard::Install {
             args,
             direction: Direction::Install,
@@ -122,8 +129,13 @@ pub fn guard(args: guard::Args, driver: &mut Driver) -> Result<u8> {
 }
 
 /// The hook speaks to an agent, so no flag changes what it says.
-pub fn hook(clock: Clock) -> u8 {
-    let decision = guard::decide(clock);
+pub fn hook(with_checkpoints: bool, clock: Clock) -> u8 {
+    let coverage = if with_checkpoints {
+        Coverage::Full
+    } else {
+        Coverage::LinkedAfterwards
+    };
+    let decision = guard::decide(coverage, clock);
     // A panic's exit status would let a denied call through.
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         decision.show(&Ui::new(Style::default()));
@@ -145,7 +157,10 @@ pub fn prune(args: prune::Args, driver: &mut Driver) -> Result<u8> {
     if *list {
         return driver.finish(&list_rescues(&context.repo()?, context)?);
     }
-    driver.perform(prune::Undo::new(which.as_deref(), context)?)
+    driver.perform(UndoThrough::new(
+        prune::Undo::new(which.as_deref(), context)?,
+        context,
+    )?)
 }
 
 /// A failure in one repository does not stop the others.
@@ -190,4 +205,37 @@ fn prune_one(
 pub fn alternates(args: alternates::Args, driver: &mut Driver) -> Result<u8> {
     let real_run = without_dry_run(std::env::args_os().skip(1));
     driver.perform(alternates::FixAlternates::new(&args, real_run))
+}
+
+pub fn upkeep(args: upkeep::Args, driver: &mut Driver) -> Result<u8> {
+    use upkeep::VerbArgs;
+    // Our caller may stand in the very worktree that is to come back.
+    driver.context.cwd = driver.context.cwd.or_as_the_shell_remembers();
+    let context = &driver.context;
+    let Some(verb) = &args.verb else {
+        return Err(Error::usage("name a verb: log, show, undo, save or drop").hint(Hint::SeeHelp));
+    };
+    match verb {
+        VerbArgs::Log(args) => driver.finish(&upkeep::log(args, context)?),
+        VerbArgs::Show { id, paths } => {
+            driver.finish(&upkeep::show(id, paths, driver.ui.has_colour(), context)?)
+        }
+        VerbArgs::Undo(args) => {
+            let mut undo = upkeep::Undo::new(args, context)?;
+            if driver.will_ask() && driver.ui.is_terminal() {
+                let choices = undo.choices(context)?;
+                if choices.len() > 1 {
+                    let chosen = driver
+                        .ui
+                        .pick("Which loss do you want to undo? (Esc leaves it)", &choices);
+                    undo.id = Some(chosen.ok_or_else(not_confirmed)?.id.clone());
+                }
+            }
+            driver.perform(UndoThrough::new(undo, context)?)
+        }
+        VerbArgs::Save { message } => driver.perform(upkeep::Save {
+            message: message.as_deref(),
+        }),
+        VerbArgs::Drop(args) => driver.perform(upkeep::DropEntries::new(args, context)?),
+    }
 }

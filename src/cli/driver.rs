@@ -59,9 +59,13 @@ impl<'a> Driver<'a> {
         output::finish(report, self.ui)
     }
 
+    pub fn will_ask(&self) -> bool {
+        !self.flags.yes && !self.flags.dry_run && self.ui.has_person_to_ask()
+    }
+
     pub fn run<V: Verb>(&self, mut verb: V) -> Result<V::Report> {
         let Flags { dry_run, yes, .. } = self.flags;
-        let will_ask = !yes && !dry_run && self.ui.has_person_to_ask();
+        let will_ask = self.will_ask();
         if let Some(stakes) = V::NEEDS_CONSENT
             && !(yes || dry_run || will_ask)
         {

@@ -8,7 +8,7 @@ use super::definition::command;
 use super::{completions, man};
 use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Report, Verb};
-use crate::commands::{alternates, fresh, guard, prune};
+use crate::commands::{alternates, fresh, guard, prune, upkeep};
 use crate::error::{Cannot, Error, Hint, Result};
 use crate::sys::{paths, write};
 use crate::text::{ReportPath, Tense, quote};
@@ -58,6 +58,7 @@ impl Verb for InstallManual {
             command::<guard::Args>(),
             command::<prune::Args>(),
             command::<alternates::Args>(),
+            command::<upkeep::Args>(),
         ] {
             let name = command.get_name();
             files.extend([

@@ -9,4 +9,4 @@ mod manual;
 mod output;
 mod start;
 
-pub use start::{git_alternates_fix, git_fresh, git_wt_guard, git_wt_prune};
+pub use start::{git_alternates_fix, git_fresh, git_upkeep, git_wt_guard, git_wt_prune};

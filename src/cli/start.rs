@@ -21,8 +21,10 @@ pub fn git_fresh() -> ExitCode {
 /// Runs `git wt-guard` with this process's arguments.
 pub fn git_wt_guard() -> ExitCode {
     // The hook runs before every edit, so it skips the parser and the questions to git.
-    if std::env::args_os().skip(1).eq(["hook"]) {
-        return dispatch::hook(Clock::SYSTEM).into();
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let with_checkpoints = words == ["hook", "--checkpoints"];
+    if with_checkpoints || words == ["hook"] {
+        return dispatch::hook(with_checkpoints, Clock::SYSTEM).into();
     }
     start(dispatch::guard)
 }
@@ -35,6 +37,11 @@ pub fn git_wt_prune() -> ExitCode {
 /// Runs `git alternates-fix` with this process's arguments.
 pub fn git_alternates_fix() -> ExitCode {
     start(dispatch::alternates)
+}
+
+/// Runs `git upkeep` with this process's arguments.
+pub fn git_upkeep() -> ExitCode {
+    start(dispatch::upkeep)
 }
 
 fn start<A: Parser>(dispatch: fn(A, &mut Driver) -> Result<u8>) -> ExitCode {

@@ -1,17 +1,18 @@
-//! `undo --list`, which is the same for every command.
+//! `undo --list`, which is the same for every command. `git upkeep log` has the whole timeline.
+
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::context::Context;
 use super::verb::Report;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::repo::Repo;
 use crate::git::{StoredId, abbreviate};
-use crate::rescue::expiry::{self, Expiry};
-use crate::rescue::manifest::Cause;
-use crate::rescue::store::Rescue;
-use crate::sys::files;
+use crate::rescue::lifetime::{Expiry, Lifetime};
+use crate::rescue::record::Kind;
+use crate::rescue::timeline::{PlacedEntry, Timeline};
 use crate::text::{ReportPath, day, size};
 use crate::ui::Ui;
 
@@ -21,12 +22,14 @@ const FILES_SHOWN: usize = 3;
 #[derive(Serialize)]
 pub struct RescueList {
     rescues: Vec<Row>,
+    #[serde(skip)]
+    unreadable: Vec<Error>,
 }
 
 #[derive(Serialize)]
 struct Row {
     id: String,
-    kind: Cause,
+    kind: Kind,
     worktree: ReportPath,
     #[serde(skip)]
     short_worktree: String,
@@ -36,37 +39,49 @@ struct Row {
     head: Option<StoredId>,
     /// The ref of the stash.
     changes: Option<String>,
+    #[serde(skip)]
+    has_changes: bool,
     files: Vec<ReportPath>,
     bytes: u64,
 }
 
+/// Of each worktree's checkpoints this lists the last, with the disk that they all have added.
 pub fn list_rescues(repo: &Repo, context: &Context) -> Result<RescueList> {
-    let lifetime = expiry::lifetime(repo.settings()?)?;
-    let row = |rescue: Rescue| Row {
-        id: rescue.id().into(),
-        kind: rescue.manifest.cause,
-        worktree: rescue.manifest.worktree.as_path().into(),
-        short_worktree: context.cwd.show(&rescue.manifest.worktree),
-        created: rescue.manifest.created,
-        expires: Expiry::of(&rescue, lifetime),
-        head: rescue.manifest.head,
-        changes: rescue.manifest.changes.map(|_| rescue.changes_ref()),
-        files: rescue
-            .manifest
-            .files
-            .iter()
-            .map(|path| path.as_path().into())
-            .collect(),
-        bytes: files::tree_size(&rescue.folder),
-        branch: rescue.manifest.branch,
-    };
+    let lifetime = Lifetime::read(repo.settings()?)?;
+    let timeline = Timeline::read(repo)?;
+    let cannot_read =
+        |id: &str, error: &Error| error.clone().wrap(format!("cannot read rescue {id}"));
+    let mut unreadable: Vec<_> = timeline
+        .damaged()
+        .map(|entry| cannot_read(&entry.id, &entry.error))
+        .collect();
+    let mut rescues = Vec::new();
+    let mut with_checkpoint = HashSet::new();
+    for placed in &timeline.entries {
+        let record = placed.record();
+        let is_listed = match record.kind {
+            Kind::Repair => false,
+            Kind::Checkpoint => with_checkpoint.insert(&record.worktree_id),
+            Kind::Reset | Kind::Undo | Kind::Prune => true,
+        };
+        if is_listed {
+            match Row::of(placed, &timeline, lifetime, context) {
+                Ok(row) => rescues.push(row),
+                Err(error) => unreadable.push(cannot_read(placed.id(), &error)),
+            }
+        }
+    }
     Ok(RescueList {
-        rescues: Rescue::all(repo)?.into_iter().map(row).collect(),
+        rescues,
+        unreadable,
     })
 }
 
 impl Report for RescueList {
+    const COMPLAINS_BESIDE_JSON: bool = true;
+
     fn show(&self, ui: &Ui) {
+        self.unreadable.iter().for_each(|error| ui.warn(error));
         if self.rescues.is_empty() {
             ui.say("no rescues");
             return;
@@ -77,6 +92,52 @@ impl Report for RescueList {
 }
 
 impl Row {
+    fn of(
+        placed: &PlacedEntry,
+        timeline: &Timeline,
+        lifetime: Lifetime,
+        context: &Context,
+    ) -> Result<Self> {
+        let (entry, record, root) = (&placed.entry, placed.record(), &placed.place.root);
+        let is_checkpoint = record.kind == Kind::Checkpoint;
+        let contents = entry.contents(&timeline.repo, root)?;
+        let top = contents.top();
+        // Of a checkpoint's files, this has always named only the ignored ones that a tool has written.
+        let named = top
+            .files
+            .iter()
+            .filter(|(_, file)| !is_checkpoint || file.is_written_and_ignored());
+        let mut bytes = entry.bytes();
+        if is_checkpoint {
+            let is_earlier = |other: &&PlacedEntry| {
+                other.record().kind == Kind::Checkpoint
+                    && other.record().worktree_id == record.worktree_id
+                    && other.id() != record.id
+            };
+            bytes += timeline
+                .entries
+                .iter()
+                .filter(is_earlier)
+                .map(|other| other.entry.bytes())
+                .sum::<u64>();
+        }
+        let changes = entry.changes_ref();
+        Ok(Self {
+            id: record.id.clone(),
+            kind: record.kind,
+            worktree: root.into(),
+            short_worktree: context.cwd.show(root),
+            created: record.created,
+            expires: entry.expiry(lifetime),
+            branch: record.branch.clone(),
+            head: record.head,
+            has_changes: changes.is_some() || (is_checkpoint && top.has_changes()),
+            changes,
+            files: named.map(|(path, _)| path.into()).collect(),
+            bytes,
+        })
+    }
+
     fn cells(&self) -> Vec<String> {
         vec![
             self.id.clone(),
@@ -94,7 +155,7 @@ impl Row {
             .head
             .map_or("no commit".into(), |head| abbreviate(head.0));
         let mut parts = vec![format!("{branch} at {commit}")];
-        if self.changes.is_some() {
+        if self.has_changes {
             parts.push("uncommitted changes".into());
         }
         parts.extend(self.files.iter().take(FILES_SHOWN).map(ToString::to_string));

@@ -84,7 +84,11 @@ pub trait Verb {
 
 pub fn require_yes(answer: &Answer) -> Result<()> {
     match answer {
-        Answer::No => Err(Error::new("not confirmed; nothing was changed")),
+        Answer::No => Err(not_confirmed()),
         Answer::Yes | Answer::Only(_) => Ok(()),
     }
+}
+
+pub fn not_confirmed() -> Error {
+    Error::new("not confirmed; nothing was changed")
 }

@@ -175,18 +175,30 @@ pub enum Hint {
     FetchInSubmodule,
     #[strum(to_string = "the reset stopped part way; `git fresh undo {id}` brings all back")]
     UndoPartialReset { id: String },
-    #[strum(to_string = "nothing is lost: run `git fresh undo {id}` again")]
-    RepeatUndo { id: String },
+    #[strum(to_string = "nothing is lost: run `{command} {id}` again")]
+    RepeatUndo { command: &'static str, id: String },
     #[strum(to_string = "`git fresh undo --list` shows those that there are")]
     ListRescues,
-    #[strum(to_string = "run `{git} fresh undo {id}`")]
-    UndoResetThere { git: GitAt, id: String },
-    #[strum(to_string = "run `git wt-prune undo {id}`")]
-    UndoRemoval { id: String },
+
+    // These are about the timeline.
+    #[strum(to_string = "`{git} upkeep log` shows the entries that there are")]
+    SeeLog { git: GitAt },
+    #[strum(to_string = "`git upkeep log {path}` shows the entries in which it changed")]
+    LogOfPath { path: Quoted },
+    #[strum(to_string = "bring it back in a new folder: `{git} upkeep undo {id} --to {folder}`")]
+    UndoElsewhere {
+        git: GitAt,
+        id: String,
+        folder: Quoted,
+    },
     #[strum(
-        to_string = "or take its changes with `git stash apply {stash}`, and its ignored files from {files}"
+        to_string = "`git wt-guard install --checkpoints` saves one around each step of an agent, and `git upkeep save` now"
     )]
-    ApplyCheckpoint { stash: String, files: Quoted },
+    StartCheckpoints,
+    #[strum(to_string = "name a new or empty folder")]
+    NameNewFolder,
+    #[strum(to_string = "`{git} wt-prune` finishes or rolls back that step")]
+    SettleRemoval { git: GitAt },
 
     // These are about `git wt-guard`.
     #[strum(to_string = "run `git wt-guard restore {root}`")]
@@ -243,8 +255,6 @@ pub enum Hint {
         to_string = "`git wt-prune undo --list`, in the worktree's repository, shows those that there are"
     )]
     ListRemovals,
-    #[strum(to_string = "try `git fresh undo {id}`")]
-    TryFreshUndo { id: String },
     #[strum(to_string = "make room with `git worktree move {root} ELSEWHERE`, and run this again")]
     MoveWorktreeAway { root: Quoted },
     #[strum(to_string = "make room with `mv {root} ELSEWHERE`, and run this again")]
@@ -282,7 +292,7 @@ pub enum Hint {
     #[strum(to_string = "run this again when it has finished")]
     WaitForGc,
     #[strum(to_string = "nothing is lost; run this again")]
-    RepeatRepair,
+    RunAgain,
     #[strum(to_string = "nothing is lost; run this again later")]
     RepeatRepairLater,
     #[strum(to_string = "free some disk space, or take only what is needed with --repack")]
@@ -314,6 +324,19 @@ pub enum RecoveryCommand {
         root: Quoted,
         branch: String,
     },
+}
+
+/// The command that puts a worktree back as an entry has it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct UndoCommand {
+    pub git: GitAt,
+    pub id: String,
+}
+
+impl Display for UndoCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} upkeep undo {}", self.git, self.id)
+    }
 }
 
 /// The arguments of a suggested command. Each is displayed with a blank before it.

@@ -7,7 +7,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use hint::{Arguments, GitAt, Hint, RecoveryCommand};
+pub use hint::{Arguments, GitAt, Hint, RecoveryCommand, UndoCommand};
 
 use crate::text::show;
 

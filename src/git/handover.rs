@@ -100,7 +100,10 @@ fn hand_over_own_files(folder: &Path) -> Result<()> {
 /// Saved bytes keep the owner that they had. `path` starts in our own folder.
 fn is_saved_work(path: &Path) -> bool {
     let holds_no_work = ["cache", "locks", "overrides", "journal"];
-    path.iter().count() > 1 && !holds_no_work.iter().any(|folder| path.starts_with(folder))
+    // The checkpoints of root's own worktrees are in a folder that has its number.
+    let is_roots = paths::name(path).ends_with(format!("-{ROOT}").as_bytes());
+    is_roots
+        || (path.iter().count() > 1 && !holds_no_work.iter().any(|folder| path.starts_with(folder)))
 }
 
 /// Git refuses a worktree whose admin directory has another owner, so one that root made for itself stays root's.

@@ -1,5 +1,7 @@
 //! Object ids and other hashes, as text.
 
+use std::path::{Path, PathBuf};
+
 pub use gix::ObjectId;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +12,12 @@ pub fn parse_id(hex: &[u8]) -> Option<ObjectId> {
 
 pub fn abbreviate(id: ObjectId) -> String {
     id.to_hex_with_len(7).to_string()
+}
+
+/// Gives the file that an object has in a store while it is in no pack.
+pub fn loose_path(store: &Path, id: ObjectId) -> PathBuf {
+    let hex = id.to_string();
+    store.join(&hex[..2]).join(&hex[2..])
 }
 
 /// Gives the SHA-256 of some bytes, in hex.
@@ -24,7 +32,7 @@ pub fn digest(content: &[u8]) -> String {
 }
 
 /// An object id that is written in hex in JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct StoredId(pub ObjectId);
 

@@ -51,6 +51,15 @@ impl IndexEntry<'_> {
         self.raw.stage_raw() != 0
     }
 
+    /// Gives 0, or in a conflict 1 for the base, 2 for our side and 3 for theirs.
+    pub fn stage(&self) -> u32 {
+        self.raw.stage_raw()
+    }
+
+    pub fn is_assumed_unchanged(&self) -> bool {
+        self.raw.flags.contains(Flags::ASSUME_VALID)
+    }
+
     /// Whether this is the only version of its path, or our side of a conflict.
     pub fn is_ours(&self) -> bool {
         matches!(self.raw.stage_raw(), 0 | 2)
@@ -130,6 +139,17 @@ impl Index {
             path: paths::from_bytes(raw.path(&self.state)),
             raw,
         })
+    }
+
+    /// Gives the entry of a path, or in a conflict each of its sides.
+    pub fn entries_of(&self, path: &Path) -> impl Iterator<Item = IndexEntry<'_>> {
+        let range = self.state.entry_range(paths::bytes(path).as_bstr());
+        self.state.entries()[range.unwrap_or_default()]
+            .iter()
+            .map(|raw| IndexEntry {
+                path: paths::from_bytes(raw.path(&self.state)),
+                raw,
+            })
     }
 
     pub fn contains(&self, path: &Path) -> bool {

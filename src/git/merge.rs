@@ -9,9 +9,8 @@ use crate::error::Result;
 pub enum Merged {
     /// The tree has the change already.
     Contained,
-    /// Only the change has touched the file, so the file becomes this, or goes.
-    Take(Option<TreeEntry>),
-    Content(EntryKind, Vec<u8>),
+    /// The change would go in, and add something.
+    Clean,
     Conflict,
 }
 
@@ -24,7 +23,7 @@ pub fn merge_file(objects: &Objects, change: &Difference, tree: ObjectId) -> Res
         return Ok(Merged::Contained);
     }
     if ours == change.old {
-        return Ok(Merged::Take(change.new));
+        return Ok(Merged::Clean);
     }
     match (change.old, ours, change.new) {
         (Some(base), Some(ours), Some(theirs))
@@ -43,30 +42,31 @@ fn merge_texts(
     theirs: TreeEntry,
 ) -> Result<Merged> {
     let our_text = objects.blob(ours.id)?;
-    let base_text = objects.blob(base.id)?;
-    let their_text = objects.blob(theirs.id)?;
-    if is_binary(&our_text) || is_binary(&base_text) || is_binary(&their_text) {
-        return Ok(Merged::Conflict);
-    }
-    let mut merged = Vec::new();
-    let (mut lines, labels, options) = Default::default();
-    let resolution = builtin_driver::text(
-        &mut merged,
-        &mut lines,
-        labels,
+    let merged = merge_lines(
+        &objects.blob(base.id)?,
         &our_text,
-        &base_text,
-        &their_text,
-        options,
+        &objects.blob(theirs.id)?,
     );
     let kind = if theirs.kind == base.kind {
         ours.kind
     } else {
         theirs.kind
     };
-    Ok(match resolution {
-        Resolution::Complete if merged == our_text && kind == ours.kind => Merged::Contained,
-        Resolution::Complete => Merged::Content(kind, merged),
-        _ => Merged::Conflict,
+    Ok(match merged {
+        Some(merged) if merged == our_text && kind == ours.kind => Merged::Contained,
+        Some(_) => Merged::Clean,
+        None => Merged::Conflict,
     })
+}
+
+/// Gives `None` if the two sides conflict, as binary files always do.
+pub fn merge_lines(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    if is_binary(ours) || is_binary(base) || is_binary(theirs) {
+        return None;
+    }
+    let mut merged = Vec::new();
+    let (mut lines, labels, options) = Default::default();
+    let resolution =
+        builtin_driver::text(&mut merged, &mut lines, labels, ours, base, theirs, options);
+    (resolution == Resolution::Complete).then_some(merged)
 }

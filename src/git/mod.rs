@@ -14,12 +14,16 @@ pub mod layout;
 pub mod merge;
 pub mod objects;
 pub mod operation;
+pub mod packing;
+pub mod private_store;
+pub mod reflog;
 pub mod refs;
 mod reftable;
 pub mod registry;
 pub mod repo;
 pub mod run;
 pub mod settings;
+pub mod staging;
 pub mod status;
 
 pub use ids::{ObjectId, StoredId, abbreviate, digest, parse_id};

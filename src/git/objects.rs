@@ -1,18 +1,19 @@
 //! Commits, trees and blobs, in process.
 
+use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use gix::diff::tree::recorder::Change;
 pub use gix::objs::Kind as ObjectKind;
 pub use gix::objs::tree::EntryKind;
 use gix::objs::{TreeRefIter, tree::EntryMode};
 use jiff::Timestamp;
 
-use super::ids::ObjectId;
+use super::ids::{ObjectId, loose_path};
 use super::repo::Repo;
 use crate::error::{Cannot, Error, Result};
 use crate::sys::meta::Meta;
@@ -76,6 +77,11 @@ impl Objects {
         Ok(Self(gix))
     }
 
+    /// From now on, what is written can be read here and nowhere else.
+    pub fn writing_to_memory(self) -> Self {
+        Self(self.0.with_object_memory())
+    }
+
     pub fn has(&self, id: ObjectId) -> bool {
         self.0.has_object(id)
     }
@@ -86,6 +92,25 @@ impl Objects {
             ObjectKind::Tag => self.peel(self.0.find_tag(id).ok()?.target_id().ok()?.detach()),
             kind => Some((kind, id)),
         }
+    }
+
+    /// Gives the tag that `id` is, and each that it names in turn. For any other object there are none.
+    pub fn tags_around(&self, id: ObjectId) -> Vec<ObjectId> {
+        let is_tag = |id: &ObjectId| {
+            self.0
+                .find_header(*id)
+                .is_ok_and(|header| header.kind() == ObjectKind::Tag)
+        };
+        let target = |id: &ObjectId| Some(self.0.find_tag(*id).ok()?.target_id().ok()?.detach());
+        std::iter::successors(Some(id), target)
+            .take_while(is_tag)
+            .collect()
+    }
+
+    /// Gives the disk that an object takes as a file of its own. A packed one takes none.
+    pub fn loose_size(&self, id: ObjectId) -> u64 {
+        let file = loose_path(self.0.objects.store_ref().path(), id);
+        file.metadata().map_or(0, |meta| meta.disk_used())
     }
 
     /// Gives `None` if the object is not here, as in a partial clone.
@@ -99,6 +124,61 @@ impl Objects {
             .find_blob(id)
             .cannot(&format!("read the file {id}"))?
             .take_data())
+    }
+
+    /// Gives an object of any kind, or `None` if it is not here.
+    pub fn find(&self, id: ObjectId) -> Result<Option<(ObjectKind, Vec<u8>)>> {
+        let found = self
+            .0
+            .try_find_object(id)
+            .cannot(&format!("read the object {id}"))?;
+        Ok(found.map(|object| (object.kind, object.detach().data)))
+    }
+
+    pub fn write(&self, kind: ObjectKind, content: &[u8]) -> Result<ObjectId> {
+        gix::objs::Write::write_buf(&self.0.objects, kind, content).cannot("save an object")
+    }
+
+    /// Gives the names in one folder of a tree, each with its entry.
+    pub fn entries(&self, tree: ObjectId) -> Result<BTreeMap<BString, TreeEntry>> {
+        let mut entries = BTreeMap::new();
+        for entry in self.tree(tree)?.iter() {
+            let entry = entry.cannot("read a tree")?;
+            let found = TreeEntry {
+                kind: entry.mode().kind(),
+                id: entry.object_id(),
+            };
+            entries.insert(entry.filename().to_owned(), found);
+        }
+        Ok(entries)
+    }
+
+    /// Gives the tree of a commit. With no commit, as on a branch that has none yet, that is the empty one.
+    pub fn tree_or_empty(&self, commit: Option<ObjectId>) -> Result<ObjectId> {
+        commit.map_or(Ok(self.empty_tree()), |commit| self.tree_of(commit))
+    }
+
+    /// Gives what a commit has changed since its first parent.
+    pub fn changes_of(&self, commit: ObjectId) -> Result<Vec<Difference>> {
+        let before = self.tree_or_empty(self.parents(commit)?.first().copied())?;
+        self.diff(before, self.tree_of(commit)?)
+    }
+
+    /// Gives up to `most` of the commits that `tips` have and `others` lack, the nearest first.
+    pub fn newest_beyond(
+        &self,
+        tips: &[ObjectId],
+        others: &[ObjectId],
+        most: usize,
+    ) -> Result<Vec<ObjectId>> {
+        let walk = self
+            .0
+            .rev_walk(tips.iter().copied())
+            .with_hidden(others.iter().copied());
+        let commits = walk.all().cannot("walk the history")?.take(most);
+        commits
+            .map(|commit| Ok(commit.cannot("walk the history")?.id))
+            .collect()
     }
 
     fn commit(&self, id: ObjectId) -> Result<gix::Commit<'_>> {
@@ -222,29 +302,12 @@ impl Objects {
 
     /// Gives the commits that `tip` has and `other` lacks, newest first.
     pub fn commits_beyond(&self, tip: ObjectId, other: ObjectId) -> Result<Vec<ObjectId>> {
-        let walk = self
-            .0
-            .rev_walk([tip])
-            .with_hidden([other])
-            .all()
-            .cannot("walk the history")?;
-        walk.map(|commit| Ok(commit.cannot("walk the history")?.id))
-            .collect()
+        self.newest_beyond(&[tip], &[other], usize::MAX)
     }
 
     /// Stores a file or symlink with the bytes that it has on disk. No filter runs.
     pub fn write_file(&self, path: &Path, meta: &Metadata) -> Result<TreeEntry> {
-        let (kind, content) = if meta.is_symlink() {
-            let target = std::fs::read_link(path).at("read", path)?;
-            (EntryKind::Link, paths::bytes(&target).to_vec())
-        } else {
-            let kind = if meta.is_executable() {
-                EntryKind::BlobExecutable
-            } else {
-                EntryKind::Blob
-            };
-            (kind, input::read(path, input::LARGE).at("read", path)?)
-        };
+        let (kind, content) = read_file(path, meta)?;
         let id = self.0.write_blob(content).at("save", path)?.detach();
         Ok(TreeEntry { kind, id })
     }
@@ -272,7 +335,6 @@ impl Objects {
             .cannot("save a tree")
     }
 
-    /// Stores a commit in our own name, which needs no `user.name`.
     pub fn write_commit(
         &self,
         tree: ObjectId,
@@ -280,26 +342,50 @@ impl Objects {
         message: &str,
         time: Timestamp,
     ) -> Result<ObjectId> {
-        let us = gix::actor::Signature {
-            name: "git-upkeep".into(),
-            email: "git-upkeep@localhost".into(),
-            time: gix::date::Time::new(time.as_second(), 0),
-        };
-        let commit = gix::objs::Commit {
-            tree,
-            parents: parents.into(),
-            author: us.clone(),
-            committer: us,
-            encoding: None,
-            message: format!("{message}\n").into(),
-            extra_headers: Vec::new(),
-        };
+        let commit = our_commit(tree, parents, message, time);
         Ok(self
             .0
             .write_object(&commit)
             .cannot("save a commit")?
             .detach())
     }
+}
+
+/// Makes a commit in our own name, which needs no `user.name`.
+pub(super) fn our_commit(
+    tree: ObjectId,
+    parents: &[ObjectId],
+    message: &str,
+    time: Timestamp,
+) -> gix::objs::Commit {
+    let us = gix::actor::Signature {
+        name: "git-upkeep".into(),
+        email: "git-upkeep@localhost".into(),
+        time: gix::date::Time::new(time.as_second(), 0),
+    };
+    gix::objs::Commit {
+        tree,
+        parents: parents.into(),
+        author: us.clone(),
+        committer: us,
+        encoding: None,
+        message: format!("{message}\n").into(),
+        extra_headers: Vec::new(),
+    }
+}
+
+/// Gives what git would store of a file or symlink if no filter ran.
+pub fn read_file(path: &Path, meta: &Metadata) -> Result<(EntryKind, Vec<u8>)> {
+    if meta.is_symlink() {
+        let target = std::fs::read_link(path).at("read", path)?;
+        return Ok((EntryKind::Link, paths::bytes(&target).to_vec()));
+    }
+    let kind = if meta.is_executable() {
+        EntryKind::BlobExecutable
+    } else {
+        EntryKind::Blob
+    };
+    Ok((kind, input::read(path, input::LARGE).at("read", path)?))
 }
 
 /// gix also tells of the folders that differ. Those come out with neither side.
@@ -350,6 +436,14 @@ pub fn is_binary(content: &[u8]) -> bool {
 /// Gives the id that these bytes have as a blob.
 pub fn blob_id(repo: &Repo, content: &[u8]) -> Result<ObjectId> {
     gix::objs::compute_hash(repo.format.hash, ObjectKind::Blob, content).cannot("hash a file")
+}
+
+/// As [`blob_id_of_file`], also for a symlink.
+pub fn blob_id_on_disk(repo: &Repo, path: &Path) -> Result<ObjectId> {
+    match std::fs::read_link(path) {
+        Ok(target) => blob_id(repo, paths::bytes(&target)),
+        Err(_) => blob_id_of_file(repo, path),
+    }
 }
 
 /// Gives the id that a file's bytes on disk have as a blob.

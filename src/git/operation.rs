@@ -139,14 +139,43 @@ pub fn state_refs(repo: &Repo) -> Result<Vec<Ref>> {
     Ok(found)
 }
 
+pub fn is_state_ref(name: &str) -> bool {
+    STATE_REFS.contains(&name)
+        || name.starts_with("refs/bisect/")
+        || name.starts_with("refs/rewritten/")
+}
+
+/// Whether a name in a git directory is that of the larger part of a split index.
+pub fn is_shared_index(name: &[u8]) -> bool {
+    name.starts_with(b"sharedindex.")
+}
+
+/// Whether a name in a git directory belongs to the index or to an operation.
+pub fn is_index_or_state(name: &[u8]) -> bool {
+    name == b"index"
+        || is_shared_index(name)
+        || STATE_FILES.iter().any(|state| state.as_bytes() == name)
+}
+
 /// Gives every full object id in an operation's files, such as the commits still to pick and an autostash. Some may
 /// name nothing, since a commit message can quote any id.
+pub fn ids_in_state(repo: &Repo) -> Result<Vec<ObjectId>> {
+    ids_in_files(repo, &STATE_FILES)
+}
+
+/// As [`ids_in_state`], with what git remembers of the last reset, merge and fetch.
 pub fn mentioned_ids(repo: &Repo) -> Result<Vec<ObjectId>> {
-    let mut ids = Vec::new();
+    let mut ids = ids_in_state(repo)?;
     ids.extend(resolve_state(repo, "ORIG_HEAD")?);
     ids.extend(resolve_state(repo, "AUTO_MERGE")?);
+    ids.extend(ids_in_files(repo, &["FETCH_HEAD"])?);
+    Ok(ids)
+}
+
+fn ids_in_files(repo: &Repo, names: &[&str]) -> Result<Vec<ObjectId>> {
     let id_length = repo.format.hash.len_in_hex();
-    for name in STATE_FILES.into_iter().chain(["FETCH_HEAD"]) {
+    let mut ids = Vec::new();
+    for name in names {
         files::for_each_file(&repo.git_dir.join(name), |file| {
             let text = input::read_or_empty(file, input::LARGE)?;
             let words = text.split(|byte| !byte.is_ascii_hexdigit());

@@ -235,6 +235,28 @@ pub fn logged(repo: &Repo, reflog: Reflog) -> Result<BTreeSet<ObjectId>> {
     Ok(ids)
 }
 
+/// Gives the commits that `tips` have, and that neither HEAD nor any branch or tag holds. The newest comes first.
+pub fn unheld_commits(repo: &Repo, tips: &[ObjectId]) -> Result<Vec<ObjectId>> {
+    commits_not_in(repo, tips, &["HEAD", "--branches", "--remotes", "--tags"])
+}
+
+/// As [`unheld_commits`], where `holders` are arguments of `git rev-list`.
+pub fn commits_not_in(repo: &Repo, tips: &[ObjectId], holders: &[&str]) -> Result<Vec<ObjectId>> {
+    if tips.is_empty() {
+        return Ok(Vec::new());
+    }
+    let tips: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
+    let git = repo.git().args([
+        "rev-list",
+        "--topo-order",
+        "--ignore-missing",
+        "--stdin",
+        "--not",
+    ]);
+    let listed = git.args(holders).arg("--").input(tips).run()?;
+    Ok(listed.lines().filter_map(parse_id).collect())
+}
+
 /// Git gives up quickly on the locks of the packed refs and the config, so our threads take turns.
 pub fn take_turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());

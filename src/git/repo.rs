@@ -14,6 +14,9 @@ use crate::sys::working_dir::WorkingDir;
 use crate::sys::{identity, paths, write};
 use crate::text::show;
 
+/// The key of the main checkout. Git never gives an admin directory a name with a blank in it.
+pub const MAIN_WORKTREE: &str = "main worktree";
+
 /// One worktree of a repository, or a bare one. All paths are real.
 #[derive(Clone, Debug)]
 pub struct Repo {
@@ -234,8 +237,7 @@ impl Repo {
         if self.is_linked() {
             return paths::from_bytes(paths::name(&self.git_dir));
         }
-        // Git never gives an admin directory a name with a blank in it.
-        Path::new("main worktree")
+        Path::new(MAIN_WORKTREE)
     }
 
     /// Gives the place of one of our own files, which outlive any worktree.
@@ -245,10 +247,18 @@ impl Repo {
 
     /// Says how far our own files are opened to other users.
     pub fn sharing(&self) -> Result<Sharing> {
-        config_files::sharing(&Dirs {
+        config_files::sharing(&self.dirs())
+    }
+
+    pub fn dirs(&self) -> Dirs {
+        Dirs {
             git_dir: self.git_dir.clone(),
             common_dir: self.common_dir.clone(),
-        })
+        }
+    }
+
+    pub fn objects_folder(&self) -> PathBuf {
+        self.common_dir.join("objects")
     }
 
     /// Creates one of our folders for saved bytes. In a shared repository each user gets one of their own.

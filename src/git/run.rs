@@ -139,6 +139,12 @@ impl Git {
         self.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", entries.join(":"))
     }
 
+    /// Writes new objects into `store`, and reads those of `others` too.
+    pub fn writing_objects_to(self, store: &Path, others: &[PathBuf]) -> Self {
+        self.env("GIT_OBJECT_DIRECTORY", store)
+            .borrowing_from(others)
+    }
+
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
         self
@@ -175,19 +181,23 @@ impl Git {
             ("SSH_ASKPASS_REQUIRE", "never"),
             ("GCM_INTERACTIVE", "never"),
         ]);
+        Ok(self.finish_within(limit)?.succeeded()?.stdout)
+    }
+
+    /// As [`Self::finish`], where git and all that it started are ended after `limit`.
+    pub fn finish_within(mut self, limit: Option<Duration>) -> Result<Finished> {
         let Some(output) = child::output_within(&mut self.command, limit).cannot("run git")? else {
             return Err(Error::of_kind(
                 ErrorKind::TimedOut,
                 "no answer within the time limit",
             ));
         };
-        let finished = Finished {
+        Ok(Finished {
             verb: self.verb,
             status: output.status,
             stdout: output.stdout,
             stderr: output.stderr,
-        };
-        Ok(finished.succeeded()?.stdout)
+        })
     }
 
     /// Runs git for a caller that judges the outcome itself.
@@ -287,6 +297,17 @@ impl<T> Finished<T> {
         } else {
             said.join(" ")
         }
+    }
+
+    /// Gives the folders of the worktree that git could not list.
+    pub fn unreadable_folders(&self) -> Vec<PathBuf> {
+        let folder = |line: &[u8]| {
+            let rest = line.strip_prefix(b"warning: could not open directory '")?;
+            Some(paths::from_bytes(rest.rsplit_once_str("/': ")?.0).to_owned())
+        };
+        ByteSlice::lines(self.stderr.as_slice())
+            .filter_map(folder)
+            .collect()
     }
 
     /// Gives git's warning about a part of the worktree that it may not read. Git goes on without that part.

@@ -2,13 +2,14 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use super::index::{Index, IndexEntry};
 use super::refs;
 use super::repo::Repo;
-use super::run::fields;
+use super::run::{Finished, Git, fields};
 use crate::error::{Error, Hint, Result};
 use crate::sys::{files, identity, paths, write};
 use crate::text::show;
@@ -78,6 +79,20 @@ impl Change {
 pub struct Submodule {
     pub path: PathBuf,
     pub repo: Repo,
+    pub status: Status,
+}
+
+/// How much git is asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Depth {
+    /// Every untracked file. A part that cannot be read is an error.
+    Whole,
+    /// As `Whole`, where such a part is noted.
+    Readable,
+    /// An untracked folder is one change, and a part that cannot be read is noted. After `limit` it is an error.
+    Folders { limit: Duration },
+    /// As `Folders` with no ignored paths, for which git would have to enter every untracked folder.
+    Shallow,
 }
 
 pub struct Status {
@@ -91,13 +106,19 @@ pub struct Status {
     pub absent_submodules: Vec<PathBuf>,
     /// How many entries a sparse checkout leaves out.
     pub left_out: usize,
+    /// The folders that git could not list.
+    pub unreadable: Vec<PathBuf>,
 }
 
 impl Status {
     pub fn read(repo: &Repo) -> Result<Self> {
+        Self::read_to(repo, Depth::Whole)
+    }
+
+    pub fn read_to(repo: &Repo, depth: Depth) -> Result<Self> {
         let (listed, index) = std::thread::scope(|scope| {
             let index = scope.spawn(|| Index::read(repo));
-            (porcelain(repo), index.join())
+            (porcelain(repo, depth), index.join())
         });
         let listed = listed?;
         let mut status = Self {
@@ -107,8 +128,9 @@ impl Status {
             submodules: Vec::new(),
             absent_submodules: Vec::new(),
             left_out: 0,
+            unreadable: listed.unreadable_folders(),
         };
-        for line in fields(&listed) {
+        for line in fields(&listed.stdout) {
             match line {
                 [b'!', b'!', b' ', path @ ..] => {
                     status.ignored.push(paths::from_bytes(path).into())
@@ -120,7 +142,7 @@ impl Status {
             }
         }
         status.add_hidden(repo)?;
-        status.add_submodules(repo)?;
+        status.add_submodules(repo, depth)?;
         Ok(status)
     }
 
@@ -154,7 +176,7 @@ impl Status {
     }
 
     /// Git would ask each submodule with its own settings and bits, and never looks into one that is not checked out.
-    fn add_submodules(&mut self, repo: &Repo) -> Result<()> {
+    fn add_submodules(&mut self, repo: &Repo, depth: Depth) -> Result<()> {
         let root = repo.root()?;
         for entry in self
             .index
@@ -176,7 +198,10 @@ impl Status {
             };
             let submodule = submodule.with_root(&folder).trusted()?;
             let is_listed = self.changes.iter().any(|change| change.path == entry.path);
-            if !is_listed && has_drifted(&submodule, entry)? {
+            let status = Self::read_to(&submodule, depth)?;
+            let has_drifted =
+                !status.changes.is_empty() || refs::head(&submodule)?.commit != Some(entry.id());
+            if !is_listed && has_drifted {
                 self.changes.push(Change {
                     is_hidden: entry.is_hidden(),
                     ..Change::new(b" M", entry.path)
@@ -185,6 +210,7 @@ impl Status {
             self.submodules.push(Submodule {
                 path: entry.path.into(),
                 repo: submodule,
+                status,
             });
         }
         // A submodule in conflict has several entries.
@@ -204,11 +230,6 @@ impl Status {
             .filter(|change| change.is_untracked())
             .map(|change| change.path.as_path())
     }
-}
-
-fn has_drifted(submodule: &Repo, recorded: IndexEntry) -> Result<bool> {
-    Ok(refs::head(submodule)?.commit != Some(recorded.id())
-        || !Status::read(submodule)?.changes.is_empty())
 }
 
 /// Compares some files with their blobs, through a scratch index in which no bit hides them.
@@ -245,27 +266,52 @@ fn compare_without_bits(repo: &Repo, entries: &[IndexEntry]) -> Result<Vec<Chang
     Ok(changes)
 }
 
-fn porcelain(repo: &Repo) -> Result<Vec<u8>> {
-    let mut git = repo.git().config(&THOROUGH);
+fn porcelain(repo: &Repo, depth: Depth) -> Result<Finished> {
+    let finished = run_status(repo, repo.git(), depth)?;
+    if depth == Depth::Whole {
+        let finished = finished.succeeded()?;
+        if let Some(warning) = finished.unreadable_path_warning() {
+            let message = format!("git could not see the whole worktree: {warning}");
+            return Err(Error::new(message).hint(Hint::GrantAccess));
+        }
+        return Ok(finished);
+    }
+    if finished.has_died() && depth != Depth::Readable {
+        // One filter that fails ends the whole status. With none, the files that it converts only look changed.
+        return run_status(repo, without_filters(repo)?, depth)?.succeeded();
+    }
+    finished.succeeded()
+}
+
+fn run_status(repo: &Repo, git: Git, depth: Depth) -> Result<Finished> {
+    let mut git = git.config(&THOROUGH);
     // A repository that came from a Mac says to ignore case, which here would hide `A` behind a tracked `a`.
     if !identity::ignores_case(&repo.root()?.join(".git")) {
         git = git.config(&["core.ignoreCase=false"]);
     }
-    let finished = git
-        .args([
-            "status",
-            "--porcelain=v1",
-            "-z",
-            "--untracked-files=all",
-            "--ignored=matching",
-        ])
-        // Looking for renames would make a partial clone fetch.
-        .args(["--ignore-submodules=dirty", "--no-renames"])
-        .finish()?
-        .succeeded()?;
-    if let Some(warning) = finished.unreadable_path_warning() {
-        let message = format!("git could not see the whole worktree: {warning}");
-        return Err(Error::new(message).hint(Hint::GrantAccess));
+    // Looking for renames would make a partial clone fetch.
+    let git = git.args([
+        "status",
+        "--porcelain=v1",
+        "-z",
+        "--ignore-submodules=dirty",
+        "--no-renames",
+    ]);
+    match depth {
+        Depth::Whole | Depth::Readable => git
+            .args(["--untracked-files=all", "--ignored=matching"])
+            .finish(),
+        Depth::Folders { limit } => git
+            .args(["--untracked-files=normal", "--ignored=matching"])
+            .finish_within(Some(limit)),
+        Depth::Shallow => git.arg("--untracked-files=normal").finish(),
     }
-    Ok(finished.stdout)
+}
+
+fn without_filters(repo: &Repo) -> Result<Git> {
+    let mut git = repo.git();
+    for setting in repo.settings()?.in_section("filter") {
+        git = git.config(&[&format!("{}=", setting.key)]);
+    }
+    Ok(git)
 }

@@ -1,14 +1,17 @@
-//! How long a rescue is kept, and dropping it afterwards.
+//! Dropping the entries whose time is up.
 
-use std::fmt::{self, Display};
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::journal;
-use super::store::{self, Rescue};
+use super::checkpoint::{self, Checkpoints};
+use super::folder::RescueFolder;
+use super::lifetime::Lifetime;
+use super::record::Record;
+use super::timeline::Timeline;
+use super::{ids, journal};
 use crate::error::{ErrorKind, Result};
 use crate::git::repo::Repo;
-use crate::git::settings::Settings;
 use crate::sys::duration::Duration;
 use crate::sys::files;
 use crate::sys::meta::Meta;
@@ -17,61 +20,54 @@ use crate::text::{Tense, day, show};
 /// This is far longer than any run that is still writing a rescue.
 const LONGEST_RUN: Duration = Duration::days(1);
 
-pub fn lifetime(settings: &Settings) -> Result<Duration> {
-    Ok(settings
-        .parsed("upkeep.rescueExpire")?
-        .unwrap_or(Duration::days(30)))
-}
-
-/// The moment from which a rescue may be dropped, if there is one. It is displayed as "kept until 2030-01-31".
-#[derive(Clone, Copy, Debug, serde::Serialize)]
-pub struct Expiry(pub Option<Timestamp>);
-
-impl Expiry {
-    pub fn of(rescue: &Rescue, lifetime: Duration) -> Self {
-        Self(lifetime.after(rescue.manifest.created))
+/// Gives the entries that have expired. The checkpoints that are merely thinned out are not among them.
+pub fn expired(repo: &Repo, lifetime: Lifetime, now: Timestamp) -> Result<Vec<Record>> {
+    let mut expired = expired_rescues(&Timeline::read(repo)?, lifetime, now);
+    for checkpoints in Checkpoints::all(repo)? {
+        expired.extend(checkpoint::due(checkpoints.records()?.0, lifetime, now).expired);
     }
+    Ok(expired)
 }
 
-impl Display for Expiry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Some(end) => write!(f, "kept until {}", day(end)),
-            None => f.write_str("kept for good"),
+/// One that an interrupted removal or its undo still needs has not expired.
+fn expired_rescues(timeline: &Timeline, lifetime: Lifetime, now: Timestamp) -> Vec<Record> {
+    let mut expired = Vec::new();
+    for placed in &timeline.entries {
+        let entry = &placed.entry;
+        if entry.folder().is_some()
+            && entry.has_expired(lifetime, now)
+            && !journal::needs(&timeline.repo, entry.id())
+        {
+            expired.push(entry.record.clone());
         }
     }
+    expired
 }
 
-/// Gives the rescues that are older than `lifetime`, and that no interrupted removal still needs.
-pub fn expired(repo: &Repo, lifetime: Duration, now: Timestamp) -> Result<Vec<Rescue>> {
-    let mut rescues = Rescue::all(repo)?;
-    rescues.retain(|rescue| {
-        lifetime.has_passed(rescue.manifest.created, now) && !journal::is_open(repo, rescue.id())
-    });
-    Ok(rescues)
-}
-
-/// Drops the expired rescues and what killed runs left of unfinished ones. Returns the former.
-pub fn drop_expired(repo: &Repo, lifetime: Duration, now: Timestamp) -> Result<Vec<Rescue>> {
-    let rescues = expired(repo, lifetime, now)?;
-    for rescue in &rescues {
-        unless_forbidden(rescue.delete_with_submodules())?;
+/// Drops the expired entries and returns them. It also thins out checkpoints, and clears what killed runs have left.
+pub fn drop_expired(repo: &Repo, lifetime: Lifetime, now: Timestamp) -> Result<Vec<Record>> {
+    let timeline = Timeline::read(repo)?;
+    let mut expired = expired_rescues(&timeline, lifetime, now);
+    for record in &expired {
+        unless_forbidden(timeline.delete(&HashSet::from([record.id.as_str()])))?;
     }
-    for id in store::ids(repo)? {
-        let Some(meta) = files::stat(&store::folder_of(repo, &id))? else {
+    for id in ids::of_rescues(repo)? {
+        let folder = RescueFolder::of(repo, &id);
+        let Some(meta) = files::stat(&folder.path)? else {
             continue;
         };
-        let is_old = lifetime.has_passed(meta.modified_at(), now)
-            && LONGEST_RUN.has_passed(meta.modified_at(), now);
-        if meta.is_dir()
-            && is_old
-            && store::is_unfinished(repo, &id)
-            && !journal::is_open(repo, &id)
-        {
-            unless_forbidden(store::delete(repo, &id))?;
+        let is_old = [lifetime.duration(), LONGEST_RUN]
+            .iter()
+            .all(|time| time.has_passed(meta.modified_at(), now));
+        if meta.is_dir() && is_old && folder.is_unfinished() && !journal::needs(repo, &id) {
+            unless_forbidden(folder.delete(repo))?;
         }
     }
-    Ok(rescues)
+    for checkpoints in Checkpoints::all(repo)? {
+        let _writing = checkpoints.lock(repo)?;
+        expired.extend(checkpoint::tidy(repo, &checkpoints, lifetime, now)?);
+    }
+    Ok(expired)
 }
 
 /// A rescue may hold folders of root's that only root can delete. They wait for root, and must not fail every run.
@@ -82,12 +78,12 @@ fn unless_forbidden(deleted: Result<()>) -> Result<()> {
     }
 }
 
-pub fn describe_drop(rescue: &Rescue, tense: Tense) -> String {
+pub fn describe_drop(record: &Record, tense: Tense) -> String {
     format!(
         "{} expired rescue {} of {}, made on {}",
         tense.pick("Dropped", "Would drop"),
-        rescue.id(),
-        show(&rescue.manifest.worktree),
-        day(rescue.manifest.created)
+        record.id,
+        show(&record.worktree),
+        day(record.created)
     )
 }

@@ -1,20 +1,25 @@
-//! The journal of a removal or an undo, by which the next run finishes it or rolls it back.
+//! The journal of a removal or a restore, by which the next run finishes it or rolls it back.
 //!
-//! It records no progress. Each task has one atomic step, and the disk itself shows whether that was taken.
+//! It records no progress. A task either has one atomic step, and the disk itself shows whether that was taken, or it
+//! can be done again from its start.
 
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::store::{self, Rescue};
-use crate::error::{Error, Hint, Result};
+use super::entry::Entry;
+use super::folder::RescueFolder;
+use super::ids;
+use super::place::Move;
+use super::record::VERSION;
+use crate::error::{Cannot, Error, Hint, Result};
 use crate::git::branches::{self, BranchUse};
 use crate::git::repo::Repo;
 use crate::git::{StoredId, find, registry};
 use crate::sys::mounts::Mounts;
 use crate::sys::stored::{self, StoredPath};
-use crate::sys::{files, paths, write};
+use crate::sys::{files, input, paths, write};
 use crate::text::show;
 use crate::worktree::gitlink;
 
@@ -23,19 +28,29 @@ use crate::worktree::gitlink;
 pub enum Task {
     /// This is decided once the admin directory is in the rescue.
     Remove,
-    /// This is decided once the folder has its name.
+    /// The undo of a removal, which is decided once the folder has its name.
     Undo,
+    /// A worktree's files are being written around what is in its folder, so one that is absent was not deleted.
+    Rebuild,
+    /// An entry is taking the place of a worktree's present state.
+    Replace,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Journal {
-    /// The id of the rescue.
+    /// The id of the rescue that is being made or undone, or else one of its own.
     pub id: String,
     pub task: Task,
     pub root: StoredPath,
     pub admin: StoredPath,
     /// The branch to delete, if it is still at this commit.
     pub branch: Option<(String, StoredId)>,
+    /// The entry that is being put in place.
+    #[serde(default)]
+    pub entry: Option<String>,
+    /// An undo that cannot bring all back leaves the rescue.
+    #[serde(default)]
+    pub keeps_rescue: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -113,33 +128,91 @@ fn file_of(repo: &Repo, id: &str) -> PathBuf {
     repo.own_path("journal").join(format!("{id}.json"))
 }
 
-/// While its journal is open, a rescue is still needed.
-pub fn is_open(repo: &Repo, id: &str) -> bool {
-    files::exists(&file_of(repo, id))
-}
-
-/// Settles what killed runs left. The caller holds the registry's lock.
-pub fn recover(repo: &Repo) -> Result<Vec<Settled>> {
-    let mut settled = Vec::new();
+fn all(repo: &Repo) -> Result<Vec<Result<Journal>>> {
+    let mut journals = Vec::new();
     for file in files::list(&repo.own_path("journal"))? {
         let name = String::from_utf8_lossy(paths::name(&file));
-        if write::is_temporary(&file) {
-            write::remove(&file)?;
-        } else if name.strip_suffix(".json").is_some_and(store::is_id) {
-            settled.push(settle(repo, &file).unwrap_or_else(Settled::Failed));
+        if name.strip_suffix(".json").is_some_and(ids::is_id) {
+            journals.push(load(&file));
         }
+    }
+    Ok(journals)
+}
+
+fn load(file: &Path) -> Result<Journal> {
+    stored::from_line_of_version(
+        &input::read(file, input::SMALL).at("read", file)?,
+        VERSION,
+        file,
+    )
+}
+
+/// Whether an interrupted removal, or the undo of one, still needs this rescue.
+pub fn needs(repo: &Repo, id: &str) -> bool {
+    let file = file_of(repo, id);
+    files::exists(&file) && !load(&file).is_ok_and(|journal| journal.task == Task::Replace)
+}
+
+/// Closes the journal of a rescue that is being dropped.
+pub fn forget(repo: &Repo, id: &str) -> Result<()> {
+    write::remove(&file_of(repo, id))
+}
+
+/// Gives the interrupted tasks of this kind at `root`, oldest first.
+pub fn interrupted(repo: &Repo, task: Task, root: &Path) -> Result<Vec<Journal>> {
+    let journals = all(repo)?.into_iter().flatten();
+    Ok(journals
+        .filter(|journal| journal.task == task && *journal.root == root)
+        .collect())
+}
+
+/// Gives the last undo in place that was interrupted at `root`: the rescue that it made, and the entry that it was of.
+pub fn interrupted_undo(repo: &Repo, root: &Path) -> Result<Option<(String, String)>> {
+    let last = interrupted(repo, Task::Replace, root)?.pop();
+    Ok(last.and_then(|journal| Some((journal.id, journal.entry?))))
+}
+
+/// Whether [`recover`] has something to settle.
+pub fn has_interrupted_removal(repo: &Repo) -> bool {
+    let mut journals = all(repo).unwrap_or_default().into_iter().flatten();
+    journals.any(|journal| matches!(journal.task, Task::Remove | Task::Undo))
+}
+
+/// Closes the journals of a task that has now been done to its end.
+pub fn close_all(repo: &Repo, task: Task, root: &Path) -> Result<()> {
+    interrupted(repo, task, root)?
+        .iter()
+        .try_for_each(|journal| journal.close(repo))
+}
+
+/// Settles the removals that killed runs left, and their undos. The caller holds the registry's lock.
+pub fn recover(repo: &Repo) -> Result<Vec<Settled>> {
+    let mut settled = Vec::new();
+    for journal in all(repo)? {
+        settled.extend(
+            journal
+                .and_then(|journal| settle(repo, journal))
+                .unwrap_or_else(|error| Some(Settled::Failed(error))),
+        );
+    }
+    // An undo in place holds another lock, and may be writing one of these at this moment. It then fails unharmed.
+    for file in files::list(&repo.own_path("journal"))?
+        .iter()
+        .filter(|file| write::is_temporary(file))
+    {
+        write::remove(file)?;
     }
     Ok(settled)
 }
 
-fn settle(repo: &Repo, file: &Path) -> Result<Settled> {
-    let journal: Journal =
-        stored::load(file)?.ok_or_else(|| Error::new(format!("{} has vanished", show(file))))?;
+fn settle(repo: &Repo, mut journal: Journal) -> Result<Option<Settled>> {
+    if !journal.follow_repository(repo) {
+        journal.close(repo)?;
+        return Ok(None);
+    }
     let root = journal.root.to_path_buf();
-    Ok(match journal.task {
-        Task::Remove
-            if files::stat(&store::folder_of(repo, &journal.id).join("admin"))?.is_some() =>
-        {
+    Ok(Some(match journal.task {
+        Task::Remove if files::stat(&RescueFolder::of(repo, &journal.id).admin())?.is_some() => {
             journal.delete_folder()?;
             journal.finish_removal(repo, &BranchUse::read(repo)?)?;
             Settled::RemovalFinished {
@@ -153,10 +226,39 @@ fn settle(repo: &Repo, file: &Path) -> Result<Settled> {
         },
         Task::Undo if journal.settle_undo(repo)? => Settled::UndoFinished { root },
         Task::Undo => Settled::UndoRolledBack { root },
-    })
+        // Somebody may have worked there since, so only they can say whether to go on.
+        Task::Rebuild | Task::Replace => return Ok(None),
+    }))
 }
 
 impl Journal {
+    pub fn new(id: &str, task: Task, root: &Path, admin: &Path) -> Self {
+        Self {
+            id: id.into(),
+            task,
+            root: root.into(),
+            admin: admin.into(),
+            branch: None,
+            entry: None,
+            keeps_rescue: false,
+        }
+    }
+
+    /// Takes its paths along if the repository has moved. Returns `false` if this is a copy, and the folder is still
+    /// the original's.
+    fn follow_repository(&mut self, repo: &Repo) -> bool {
+        if matches!(self.task, Task::Rebuild | Task::Replace) {
+            return true;
+        }
+        let old_common_dir = paths::parent(paths::parent(&self.admin)).to_owned();
+        let Some(root) = Move::of(Some(&old_common_dir), repo).follow(&self.root) else {
+            return false;
+        };
+        self.root = root.into();
+        self.admin = paths::moved_into(&repo.common_dir.join("worktrees"), &self.admin).into();
+        true
+    }
+
     /// Gives the folder's name while it is away. That is beside its own, so the rename never crosses a filesystem.
     pub fn transit(&self) -> PathBuf {
         paths::parent(&self.root).join(format!("{}{}", find::IN_TRANSIT, self.id))
@@ -164,7 +266,11 @@ impl Journal {
 
     pub fn write(&self, repo: &Repo) -> Result<()> {
         let file = file_of(repo, &self.id);
-        stored::save(&file, self, repo.sharing()?)?;
+        write::replace_shared(
+            &file,
+            &stored::to_line_of_version(self, VERSION)?,
+            repo.sharing()?,
+        )?;
         write::sync_folder(paths::parent(&file));
         Ok(())
     }
@@ -222,7 +328,7 @@ impl Journal {
             }
         }
         self.unlock()?;
-        store::delete(repo, &self.id)?;
+        RescueFolder::of(repo, &self.id).delete(repo)?;
         self.close(repo)?;
         Ok(aside)
     }
@@ -244,9 +350,7 @@ impl Journal {
             match branches::delete(repo, in_use, branch, tip.0, "git wt-prune") {
                 Ok(true) => {
                     fate = BranchFate::Deleted;
-                    if Rescue::open(repo, &self.id)?
-                        .is_some_and(|rescue| !rescue.manifest.settings.is_empty())
-                    {
+                    if self.has_saved_settings(repo)? {
                         branches::forget_settings(repo, branch);
                     }
                 }
@@ -258,13 +362,26 @@ impl Journal {
         Ok(fate)
     }
 
+    fn has_saved_settings(&self, repo: &Repo) -> Result<bool> {
+        let Some(entry) = Entry::of_rescue(repo, &self.id)? else {
+            return Ok(false);
+        };
+        Ok(!entry
+            .contents(repo, &self.root)?
+            .top()
+            .branch_settings
+            .is_empty())
+    }
+
     /// Ends an undo. If the worktree is back the rescue is dropped, and else what was built. Returns whether it is back.
     pub fn settle_undo(&self, repo: &Repo) -> Result<bool> {
         let is_back =
             gitlink::test(&self.root).is_linked_to(&self.admin) && !files::exists(&self.transit());
         if is_back {
             self.unlock()?;
-            store::delete(repo, &self.id)?;
+            if !self.keeps_rescue {
+                RescueFolder::of(repo, &self.id).delete(repo)?;
+            }
         } else {
             self.delete_folder()?;
             // Git may have given the name to another worktree since. Ours has our lock, or nothing yet.

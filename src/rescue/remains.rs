@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::checkpoint;
-use super::manifest::Cause;
-use super::store::Rescue;
+use super::entry::Entry;
+use super::timeline::Timeline;
+use super::worktree_id;
 use crate::error::{GitAt, RecoveryCommand, Result};
 use crate::git::head::Head;
 use crate::git::layout::Dirs;
@@ -34,7 +34,10 @@ pub struct Remains {
     /// Where it stood. The commit is there, but the branch may no longer be.
     pub head: Option<Head>,
     branch_exists: bool,
-    pub checkpoint: Option<Rescue>,
+    /// The last checkpoint or removal, which holds its uncommitted work.
+    pub saved: Option<Entry>,
+    /// The removal that holds its admin directory.
+    pub removal: Option<Entry>,
 }
 
 /// Where the commits of a vanished worktree are.
@@ -63,15 +66,7 @@ impl Display for Whereabouts<'_> {
 impl Remains {
     /// Asks each repository that may know the worktree, and takes the answer of the one that knows most.
     pub fn find(expected: &ExpectedRoot, flaw: &Flaw) -> Self {
-        let nothing = Self {
-            root: expected.root.clone(),
-            flaw: flaw.clone(),
-            repo: None,
-            admin: None,
-            head: None,
-            branch_exists: false,
-            checkpoint: None,
-        };
+        let nothing = Self::nothing(&expected.root, flaw.clone());
         let sighting = sightings::latest(&expected.root)
             .filter(|seen| identity::is_same_name(&seen.root, &expected.root));
         let mut answers = Vec::new();
@@ -102,40 +97,79 @@ impl Remains {
         best.unwrap_or(nothing)
     }
 
-    fn look_in(&mut self, repo: &Repo, sighting: Option<&Sighting>) -> Result<()> {
-        let last_rescue = Rescue::all(repo)?.into_iter().find(|rescue| {
-            matches!(rescue.manifest.cause, Cause::Checkpoint | Cause::Prune)
-                && rescue.manifest.is_of(&self.root)
-        });
-        self.checkpoint = last_rescue
-            .clone()
-            .filter(|rescue| rescue.manifest.cause == Cause::Checkpoint);
+    pub(super) fn nothing(root: &Path, flaw: Flaw) -> Self {
+        Self {
+            root: root.into(),
+            flaw,
+            repo: None,
+            admin: None,
+            head: None,
+            branch_exists: false,
+            saved: None,
+            removal: None,
+        }
+    }
 
+    /// Looks in one repository. `admin` is the worktree's admin directory, if the caller knows it.
+    pub(super) fn in_repo(
+        repo: &Repo,
+        root: &Path,
+        flaw: Flaw,
+        admin: Option<PathBuf>,
+    ) -> Result<Self> {
+        let mut remains = Self {
+            repo: Some(repo.clone()),
+            admin,
+            ..Self::nothing(root, flaw)
+        };
+        remains.look_in(repo, None)?;
+        Ok(remains)
+    }
+
+    fn look_in(&mut self, repo: &Repo, sighting: Option<&Sighting>) -> Result<()> {
         let registration = registry::find(&repo.common_dir, &self.root)?;
         let admin = match &self.flaw {
             Flaw::Moved { admin } => Some(admin),
             _ => registration.as_ref().map(|listed| &listed.admin),
         };
-        if let Some(admin) = admin
-            && Dirs::of(admin).is_some_and(|dirs| dirs.common_dir == repo.common_dir)
-        {
-            self.admin = Some(admin.clone());
-            self.checkpoint = checkpoint::latest(repo, admin)?;
-        }
+        let is_alive = |admin: &PathBuf| {
+            Dirs::of(admin).is_some_and(|dirs| dirs.common_dir == repo.common_dir)
+        };
+        self.admin = self
+            .admin
+            .take()
+            .filter(is_alive)
+            .or(admin.cloned().filter(is_alive));
 
-        let leads = self.leads(repo, registration.as_ref(), last_rescue.as_ref(), sighting)?;
+        let timeline = Timeline::read(repo)?;
+        let last_here = timeline
+            .last_state(|placed| placed.place.is_at(&self.root) && placed.place.is_vacated());
+        let last = match &self.admin {
+            Some(admin) => {
+                let id = worktree_id::read(admin);
+                timeline.last_state(|placed| id.is_some() && placed.record().worktree_id == id)
+            }
+            None => last_here,
+        };
+        if let Some(last) = last {
+            self.saved = Some(
+                timeline
+                    .checkpoint_for_missing_folder(last)
+                    .unwrap_or(last)
+                    .clone(),
+            );
+            self.removal = last.saved_admin().map(|_| last.clone());
+        }
+        let leads = self.leads(repo, registration.as_ref(), last_here, sighting)?;
         self.follow_first_lead(repo, leads)?;
 
-        // An earlier worktree in the same place may have left a checkpoint, of another branch.
+        // An earlier worktree in the same place may have left an entry, of another branch.
         if self.admin.is_none()
             && let Some(branch) = self.branch()
-            && let Some(saved_branch) = self
-                .checkpoint
-                .as_ref()
-                .and_then(|old| old.manifest.branch.as_deref())
+            && let Some(saved_branch) = last.and_then(|old| old.record.branch.as_deref())
             && saved_branch != branch
         {
-            self.checkpoint = None;
+            (self.saved, self.removal) = (None, None);
         }
         Ok(())
     }
@@ -145,7 +179,7 @@ impl Remains {
         &self,
         repo: &Repo,
         registration: Option<&Registration>,
-        rescue: Option<&Rescue>,
+        entry: Option<&Entry>,
         sighting: Option<&Sighting>,
     ) -> Result<Vec<Head>> {
         let mut leads = Vec::new();
@@ -162,7 +196,7 @@ impl Remains {
         leads.extend(registration.map(|listed| Head::from_files(&listed.admin)));
 
         let mut remembered = Vec::new();
-        remembered.extend(rescue.map(|rescue| (rescue.manifest.created, rescue.manifest.head())));
+        remembered.extend(entry.map(|entry| (entry.record.created, entry.record.head())));
         remembered.extend(sighting.map(|seen| (seen.time, seen.head())));
         remembered.sort_by_key(|(time, _)| Reverse(*time));
         leads.extend(remembered.into_iter().map(|(_, head)| head));
@@ -182,7 +216,11 @@ impl Remains {
                 .as_deref()
                 .and_then(|branch| refs::branch_tip(repo, branch).ok()?);
             if let Some(commit) = tip.or(lead.commit)
-                && objects.has(commit)
+                && (objects.has(commit)
+                    || self
+                        .saved
+                        .as_ref()
+                        .is_some_and(|saved| saved.has_copy_of(repo, commit)))
             {
                 self.head = Some(Head {
                     branch: lead.branch,

@@ -1,181 +1,310 @@
-//! Uncommitted work as a commit in the shape of a stash, so that `git stash apply` takes it.
-//!
-//! It is built in process from the bytes on disk. No filter runs, and the user's index and branch are not touched.
+//! The saved state of one checkout. It is stored, so later releases must read what this one writes.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use super::store::{Pins, Rescue};
-use crate::error::Result;
-use crate::git::index::Index;
-use crate::git::objects::{Objects, TreeEntry};
-use crate::git::repo::Repo;
-use crate::git::status::{Change, Status};
-use crate::git::{ObjectId, checkout, operation, refs};
-use crate::sys::files;
+use super::record::{self, is_default};
+use crate::error::{Error, Result};
+use crate::git::head::Head;
+use crate::git::objects::{EntryKind, TreeEntry};
+use crate::git::staging::Staged;
+use crate::git::{ObjectId, StoredId};
+use crate::sys::attributes::Attributes;
+use crate::sys::meta::{Meta, Stamp};
+use crate::sys::paths;
+use crate::sys::stored::{self, StoredPath, pairs};
+use crate::text::show;
 
-/// A larger file stays out of the object store.
-pub const LARGEST_FILE: u64 = 32 << 20;
-
-#[derive(Default)]
+/// Each path in it starts at the top of its own checkout.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Snapshot {
-    /// There is none if nothing has changed.
-    pub commit: Option<ObjectId>,
-    pub too_large: Vec<PathBuf>,
+    /// Where a submodule lies in the worktree. For the worktree itself this is empty.
+    pub path: StoredPath,
+    /// Where a submodule's git directory lies in the worktree's own.
+    pub git_dir: Option<StoredPath>,
+    pub extent: Extent,
+    pub branch: Option<String>,
+    pub head: Option<StoredId>,
+    /// The refs that go with this state. One with no id did not exist.
+    pub refs: BTreeMap<String, Option<StoredId>>,
+    /// The settings of a branch that we deleted.
+    pub branch_settings: Vec<(String, String)>,
+    /// The blob that holds the branch's reflog.
+    pub branch_log: Option<StoredId>,
+    pub staged: Vec<Staged>,
+    /// The files of an unfinished operation, and in a rescue the index. Their paths start in the git directory.
+    #[serde(with = "pairs")]
+    pub state: BTreeMap<PathBuf, SavedFile>,
+    #[serde(with = "pairs")]
+    pub files: BTreeMap<PathBuf, SavedFile>,
+    /// The paths that were not on disk, and that a restore must not leave there.
+    pub absent: BTreeSet<StoredPath>,
+    #[serde(with = "pairs")]
+    pub folders: BTreeMap<PathBuf, Attributes>,
+    /// The tracked files whose bytes git gives back, but not their attributes.
+    #[serde(with = "pairs")]
+    pub unchanged: BTreeMap<PathBuf, Attributes>,
+    #[serde(with = "pairs")]
+    pub skipped: BTreeMap<PathBuf, Skip>,
+    /// The objects in the entry's private store that the repository needs for this state.
+    pub objects: BTreeSet<StoredId>,
+    /// How long HEAD's reflog was, which tells what git has done since.
+    pub head_moves: usize,
+    pub index_stamp: Option<Stamp>,
+    /// Where a rescue has those of the files that have no blob.
+    #[serde(skip)]
+    pub saved_in: SavedIn,
 }
 
-#[derive(Default)]
-struct StoredFiles {
-    /// A tracked file that is gone has no entry.
-    tracked: Vec<(PathBuf, Option<TreeEntry>)>,
-    untracked: Vec<(PathBuf, Option<TreeEntry>)>,
-    too_large: Vec<PathBuf>,
+/// How much of a checkout a snapshot is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extent {
+    #[default]
+    Whole,
+    SomeFiles,
+    /// Its paths start in the common git directory.
+    SomeGitFiles,
 }
 
-/// `head` is the commit that the changes are made to, and `time` that of the new commits.
-pub fn take(
-    worktree: &Repo,
-    objects: &Objects,
-    status: &Status,
-    head: Option<ObjectId>,
-    time: Timestamp,
-) -> Result<Snapshot> {
-    if status.changes.is_empty() {
-        return Ok(Snapshot::default());
+#[derive(Clone, Debug, Default)]
+pub struct SavedIn {
+    pub files: PathBuf,
+    pub state: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedFile {
+    pub role: Role,
+    /// A write tool has written it, so it is work whatever git says.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_written: bool,
+    /// With none, it is in the rescue's folder, where it may be a whole folder itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blob: Option<Blob>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Changed,
+    Untracked,
+    Ignored,
+    /// Git calls it clean, but would not give these bytes back, or has been told not to look.
+    Converted,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blob {
+    pub id: StoredId,
+    pub kind: FileKind,
+    /// Version 1 kept none.
+    pub attributes: Option<Attributes>,
+    /// While the file on disk has this stamp, it need not be read again.
+    pub stamp: Option<Stamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FileKind {
+    File,
+    Executable,
+    Symlink,
+}
+
+/// Why a checkpoint does not hold a path. A restore leaves such a path alone.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    #[strum(to_string = "it is too large")]
+    TooLarge,
+    #[strum(to_string = "there is too much to save quickly")]
+    TooMuch,
+    #[strum(to_string = "it cannot be read")]
+    Unreadable,
+    #[strum(to_string = "it is closed to the worktree's owner")]
+    ClosedToOwner,
+    #[strum(to_string = "it is a repository of its own")]
+    Repository,
+    /// It is a cache, a large ignored path, another worktree or a mount, none of which a checkpoint is for.
+    #[strum(to_string = "it is not this worktree's work")]
+    NoWork,
+}
+
+impl Snapshot {
+    pub fn head_commit(&self) -> Option<ObjectId> {
+        Some(self.head?.0)
     }
-    let stored = store_files(worktree, objects, status)?;
-    let empty = objects.empty_tree();
-    let head = match head {
-        Some(head) => head,
-        None => objects.write_commit(
-            objects.write_tree(empty, Vec::new())?,
-            &[],
-            "No commit yet",
-            time,
-        )?,
-    };
-    let staged = if status.changes.iter().any(Change::is_staged) {
-        index_tree(objects, &status.index)?
-    } else {
-        objects.tree_of(head)?
-    };
-    let mut parents = vec![
-        head,
-        objects.write_commit(staged, &[head], "Staged changes", time)?,
-    ];
-    if !stored.untracked.is_empty() {
-        let untracked = objects.write_tree(empty, stored.untracked)?;
-        parents.push(objects.write_commit(untracked, &[], "Untracked files", time)?);
-    }
-    let on_disk = objects.write_tree(staged, stored.tracked)?;
-    let commit = objects.write_commit(on_disk, &parents, "Rescued changes", time)?;
-    Ok(Snapshot {
-        commit: Some(commit),
-        too_large: stored.too_large,
-    })
-}
 
-fn store_files(worktree: &Repo, objects: &Objects, status: &Status) -> Result<StoredFiles> {
-    let root = worktree.root()?;
-    let mut stored = StoredFiles::default();
-    for change in &status.changes {
-        let path = change.path.clone();
-        // No tree may hold a `.git`.
-        if status.is_submodule(&path) || path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
-            continue;
+    pub fn head(&self) -> Head {
+        Head {
+            branch: self.branch.clone(),
+            commit: self.head_commit(),
         }
-        let entry = match files::stat_below(root, &path)? {
-            Some(meta) if meta.is_file() && meta.len() > LARGEST_FILE => {
-                stored.too_large.push(path);
-                continue;
-            }
-            Some(meta) if meta.is_file() || meta.is_symlink() => {
-                Some(objects.write_file(&root.join(&path), &meta)?)
-            }
-            _ => None,
+    }
+
+    pub fn is_of_submodule(&self) -> bool {
+        !self.path.as_os_str().is_empty()
+    }
+
+    /// Gives a path of this checkout as it reads from the top of the worktree.
+    pub fn full_path(&self, path: &Path) -> PathBuf {
+        paths::joined(&self.path, path)
+    }
+
+    /// Gives the skipped paths that may have held work.
+    pub fn gaps(&self) -> impl Iterator<Item = (&PathBuf, &Skip)> {
+        self.skipped.iter().filter(|(_, why)| **why != Skip::NoWork)
+    }
+
+    /// Whether `git status` would have listed anything.
+    pub fn has_changes(&self) -> bool {
+        let is_listed = |file: &SavedFile| matches!(file.role, Role::Changed | Role::Untracked);
+        !self.staged.is_empty() || !self.absent.is_empty() || self.files.values().any(is_listed)
+    }
+
+    pub fn has_skipped(&self, path: &Path) -> bool {
+        path.ancestors()
+            .any(|above| self.skipped.contains_key(above))
+    }
+
+    /// Whether a restore of either would give the same, apart from times.
+    pub fn is_alike(&self, other: &Self) -> bool {
+        self.path == other.path
+            && self.head() == other.head()
+            && self.refs == other.refs
+            && self.staged == other.staged
+            && self.absent == other.absent
+            && self.gaps().eq(other.gaps())
+            && are_alike(&self.state, &other.state, SavedFile::is_alike)
+            && are_alike(&self.files, &other.files, SavedFile::is_alike)
+            && are_alike(&self.folders, &other.folders, Attributes::is_alike)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let listed = [&self.path]
+            .into_iter()
+            .chain(&self.git_dir)
+            .chain(&self.absent);
+        listed
+            .map(|path| &**path)
+            .chain(self.state.keys())
+            .chain(self.files.keys())
+            .chain(self.folders.keys())
+            .chain(self.unchanged.keys())
+    }
+}
+
+fn are_alike<T>(
+    a: &BTreeMap<PathBuf, T>,
+    b: &BTreeMap<PathBuf, T>,
+    is_alike: fn(&T, &T) -> bool,
+) -> bool {
+    a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| is_alike(a, b))
+}
+
+impl SavedFile {
+    pub fn in_folder(role: Role) -> Self {
+        Self {
+            role,
+            is_written: false,
+            blob: None,
+        }
+    }
+
+    pub fn id(&self) -> Option<ObjectId> {
+        Some(self.blob.as_ref()?.id.0)
+    }
+
+    /// Whether this is uncommitted work that git would show, or that an agent wrote.
+    pub fn is_work(&self) -> bool {
+        match self.role {
+            Role::Changed | Role::Untracked => true,
+            Role::Ignored => self.is_written,
+            Role::Converted => false,
+        }
+    }
+
+    pub fn is_written_and_ignored(&self) -> bool {
+        self.is_written && self.role == Role::Ignored
+    }
+
+    fn is_alike(&self, other: &Self) -> bool {
+        let (Some(a), Some(b)) = (&self.blob, &other.blob) else {
+            return false;
         };
-        // What was taken out of the index is listed again as untracked, unless it is ignored.
-        if change.is_untracked() && entry.is_some() {
-            stored.untracked.push((path, entry));
-        } else if !change.is_untracked() && status.index.contains(&path) {
-            stored.tracked.push((path, entry));
+        let attributes = a.attributes.as_ref().zip(b.attributes.as_ref());
+        a.tree_entry() == b.tree_entry() && attributes.is_some_and(|(a, b)| a.is_alike(b))
+    }
+}
+
+impl Blob {
+    pub fn tree_entry(&self) -> TreeEntry {
+        TreeEntry {
+            kind: self.kind.into(),
+            id: self.id.0,
         }
     }
-    Ok(stored)
 }
 
-/// Stores the index as a tree, with our side of each conflict.
-pub fn index_tree(objects: &Objects, index: &Index) -> Result<ObjectId> {
-    let entries = index
-        .entries()
-        .filter(|entry| entry.is_ours() && !entry.is_intent_to_add());
-    let edits = entries.map(|entry| (entry.path.to_owned(), Some(entry.to_tree_entry())));
-    objects.write_tree(objects.empty_tree(), edits.collect())
-}
-
-/// Gives the objects that only the index or an operation's state may be holding.
-pub fn state_objects(worktree: &Repo, index: &Index) -> Result<BTreeSet<ObjectId>> {
-    let conflicts = index
-        .entries()
-        .filter(|entry| entry.is_conflicted() && !entry.is_submodule());
-    let mut ids: BTreeSet<_> = conflicts.map(|entry| entry.id()).collect();
-    ids.extend(index.resolved_conflicts(worktree.git())?);
-    ids.extend(operation::mentioned_ids(worktree)?);
-    ids.extend(
-        operation::state_refs(worktree)?
-            .iter()
-            .map(|state| state.id),
-    );
-    ids.extend(refs::private(worktree)?.iter().map(|private| private.id));
-    Ok(ids)
-}
-
-/// Gives the paths whose state on disk the index would not give back: changed, hidden, or clean only by a lossy filter.
-pub fn unreproducible(worktree: &Repo, status: &Status) -> Result<BTreeSet<PathBuf>> {
-    let mut paths: BTreeSet<_> = status
-        .changes
-        .iter()
-        .map(|change| change.path.clone())
-        .collect();
-    paths.extend(
-        status
-            .index
-            .entries()
-            .filter(|entry| entry.is_hidden())
-            .map(|entry| entry.path.to_owned()),
-    );
-    paths.extend(checkout::lossy_files(worktree, &status.index)?);
-    Ok(paths)
-}
-
-/// Saves `paths` as they are on disk and all changes as a stash, for a worktree that is about to lose them.
-pub fn keep_work(
-    rescue: &mut Rescue,
-    worktree: &Repo,
-    objects: &Objects,
-    status: &Status,
-    paths: &BTreeSet<PathBuf>,
-) -> Result<Pins> {
-    let root = worktree.root()?;
-    for path in paths {
-        rescue.keep(root, path)?;
-    }
-    for change in &status.changes {
-        if files::stat_below(root, &change.path)?.is_none() {
-            rescue.manifest.absent.insert(change.path.clone().into());
+impl FileKind {
+    pub fn of(is_symlink: bool, meta: &impl Meta) -> Self {
+        if is_symlink {
+            Self::Symlink
+        } else if meta.is_executable() {
+            Self::Executable
+        } else {
+            Self::File
         }
     }
-    let snapshot = take(
-        worktree,
-        objects,
-        status,
-        rescue.manifest.commit(),
-        rescue.manifest.created,
-    )?;
-    Ok(Pins {
-        changes: snapshot.commit,
-        others: state_objects(worktree, &status.index)?,
-    })
+}
+
+impl From<FileKind> for EntryKind {
+    fn from(kind: FileKind) -> Self {
+        match kind {
+            FileKind::File => Self::Blob,
+            FileKind::Executable => Self::BlobExecutable,
+            FileKind::Symlink => Self::Link,
+        }
+    }
+}
+
+impl From<EntryKind> for FileKind {
+    fn from(kind: EntryKind) -> Self {
+        match kind {
+            EntryKind::BlobExecutable => Self::Executable,
+            EntryKind::Link => Self::Symlink,
+            _ => Self::File,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    /// The worktree comes first, and each submodule after its superproject.
+    checkouts: T,
+}
+
+pub fn encode(checkouts: &[Snapshot]) -> Result<Vec<u8>> {
+    stored::to_line_of_version(&Stored { checkouts }, record::VERSION)
+}
+
+/// `source` names the text in errors.
+pub fn decode(text: &[u8], source: &Path) -> Result<Vec<Snapshot>> {
+    let Stored::<Vec<Snapshot>> { checkouts } =
+        stored::from_line_of_version(text, record::VERSION, source)?;
+    require_sane(&checkouts, source)?;
+    Ok(checkouts)
+}
+
+/// A damaged entry must not make us write outside the worktree.
+pub fn require_sane(checkouts: &[Snapshot], source: &Path) -> Result<()> {
+    let mut all_paths = checkouts.iter().flat_map(Snapshot::paths);
+    if checkouts.is_empty() || !all_paths.all(|path| paths::stays_below(path)) {
+        return Err(Error::new(format!("{} is damaged", show(source))));
+    }
+    Ok(())
 }

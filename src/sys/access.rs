@@ -20,7 +20,9 @@ pub fn owner_of(path: &Path) -> Option<Owner> {
 
 /// Changes the owner where we may. Where we may not, the file stays ours, which is the best that we can do.
 pub fn give(path: &Path, owner: Owner) {
-    let _ = lchown(path, Some(owner.user), Some(owner.group));
+    if lchown(path, Some(owner.user), Some(owner.group)).is_err() {
+        let _ = lchown(path, None, Some(owner.group));
+    }
 }
 
 /// Gives what root has just created to the owner of its folder, who could otherwise never change it.

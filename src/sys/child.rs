@@ -196,3 +196,23 @@ pub fn start_and_forget(command: &mut Command, input: &[u8]) -> io::Result<()> {
         .spawn()
         .map(drop)
 }
+
+/// Gives `text` to a pager, which is a shell command, and waits until the person has left it.
+pub fn page(pager: &str, text: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(text)?;
+    file.rewind()?;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", pager]).stdin(file);
+    // Git gives these to its pager, so that colours show and a short text needs no key.
+    for (name, value) in [("LESS", "FRX"), ("LV", "-c")] {
+        if std::env::var_os(name).is_none() {
+            command.env(name, value);
+        }
+    }
+    const NOT_FOUND: u8 = 127;
+    match run_to_end(&mut command)? {
+        NOT_FOUND => Err(io::ErrorKind::NotFound.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,6 +1,7 @@
 //! The one reader of the time of day. Everything else is given a clock, or a moment.
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Clock(fn() -> Timestamp);
@@ -11,6 +12,10 @@ impl Clock {
     /// A clock that stands still.
     #[cfg(test)]
     pub const STOPPED: Self = Self(|| Timestamp::constant(1_700_000_000, 0));
+
+    pub fn zone(self) -> TimeZone {
+        TimeZone::system()
+    }
 
     pub fn now(self) -> Timestamp {
         self.0()

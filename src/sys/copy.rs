@@ -1,17 +1,18 @@
-//! Copies that keep bytes, modes, times and, where we may, owners. So a copy is never open to more users than its
-//! original.
+//! Copies that keep bytes, holes and [`Attributes`]. So a copy is never open to more users than its original.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::access::{self, Sharing};
+use rustix::fs::SeekFrom;
+
+use super::attributes::Attributes;
 use super::files::{self, Descend};
 use super::meta::Meta;
-use super::{input, paths, write};
+use super::{access, input, paths, write};
 use crate::error::{Cannot, Result};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
     /// Make hard links where possible. This is for an original that is about to go: a late write to it is kept too.
     HardLink,
@@ -24,16 +25,17 @@ pub fn tree(from: &Path, to: &Path, method: Method) -> Result<()> {
     write::make_folders(paths::parent(to))?;
     let mut folders = Vec::new();
     files::walk(from, |source, meta| {
-        let target: PathBuf = to.iter().chain(paths::below(from, source)).collect();
+        let target = paths::joined(to, paths::below(from, source));
         let merges = meta.is_dir() && files::is_folder(&target);
         if !merges {
             write::remove(&target)?;
         }
         if meta.is_dir() {
-            write::make_folders(&target)?;
-            folders.push((target, meta.owner(), meta.mode_bits()));
+            write::make_private_folder(&target)?;
+            folders.push((target, Attributes::read(source, meta)));
         } else if meta.is_symlink() {
             write::symlink(&fs::read_link(source).at("copy", source)?, &target)?;
+            Attributes::read(source, meta).apply(&target)?;
         } else if meta.is_file() {
             // A file with other names, such as one in a package store, could still be changed through them.
             let may_link = method == Method::HardLink && !meta.has_other_names();
@@ -44,9 +46,8 @@ pub fn tree(from: &Path, to: &Path, method: Method) -> Result<()> {
         Ok(Descend::Yes)
     })?;
     // A read-only folder gets its mode only once it is filled.
-    for (folder, owner, mode) in folders.iter().rev() {
-        access::give(folder, *owner);
-        access::set_mode(folder, *mode)?;
+    for (folder, attributes) in folders.iter().rev() {
+        attributes.apply(folder)?;
     }
     Ok(())
 }
@@ -71,17 +72,47 @@ pub fn parent_folders(from_root: &Path, to_root: &Path, relative: &Path) -> Resu
 
 /// Copies one file. The copy appears only when it is whole and on disk.
 pub fn file(from: &Path, to: &Path) -> Result<()> {
-    let (mut source, _) = input::open(from).at("read", from)?;
-    let mut temp = write::temp_beside(to, Sharing::Umask)?;
-    access::give(temp.path(), source.metadata().at("read", from)?.owner());
-    fill(&mut source, temp.as_file_mut()).at("copy", from)?;
+    let (source, _) = input::open(from).at("read", from)?;
+    let attributes = Attributes::read(from, &source.metadata().at("read", from)?);
+    let temp = write::private_temp_beside(to)?;
+    copy_bytes(&source, temp.as_file(), attributes.has_holes).at("copy", from)?;
+    attributes.apply(temp.path())?;
+    temp.as_file().sync_all().at("copy", from)?;
     write::persist(temp, to)
 }
 
-fn fill(source: &mut File, target: &mut File) -> io::Result<()> {
-    let meta = source.metadata()?;
-    target.set_permissions(meta.permissions())?;
-    io::copy(source, target)?;
-    target.set_modified(meta.modified()?)?;
-    target.sync_all()
+/// Copies the bytes of a file into an empty one.
+pub fn copy_bytes(mut source: &File, mut target: &File, has_holes: bool) -> io::Result<()> {
+    if !has_holes {
+        return io::copy(&mut source, &mut target).map(drop);
+    }
+    let mut position = 0;
+    loop {
+        let start = match rustix::fs::seek(source, SeekFrom::Data(position)) {
+            // There is no data beyond this point.
+            Err(rustix::io::Errno::NXIO) => break,
+            other => other?,
+        };
+        position = rustix::fs::seek(source, SeekFrom::Hole(start))?;
+        source.seek(io::SeekFrom::Start(start))?;
+        target.seek(io::SeekFrom::Start(start))?;
+        io::copy(&mut source.take(position - start), &mut target)?;
+    }
+    target.set_len(source.metadata()?.len())
+}
+
+/// Fills an empty file. With `has_holes`, a block of zeros takes no disk.
+pub fn write_bytes(content: &[u8], mut target: &File, has_holes: bool) -> io::Result<()> {
+    const BLOCK: usize = 4096;
+    if !has_holes {
+        return target.write_all(content);
+    }
+    for block in content.chunks(BLOCK) {
+        if block.iter().all(|byte| *byte == 0) {
+            target.seek_relative(block.len() as i64)?;
+        } else {
+            target.write_all(block)?;
+        }
+    }
+    target.set_len(content.len() as u64)
 }

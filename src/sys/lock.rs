@@ -22,8 +22,11 @@ use crate::text::show_bytes;
 const TOKEN_VARIABLE: &str = "GIT_UPKEEP_LOCK";
 
 /// Stands for this process in its locks. It is random, since a pid is unique only within one container.
-static OUR_TOKEN: LazyLock<String> =
-    LazyLock::new(|| format!("{:016x}", RandomState::new().hash_one(())));
+static OUR_TOKEN: LazyLock<String> = LazyLock::new(random_token);
+
+pub fn random_token() -> String {
+    format!("{:016x}", RandomState::new().hash_one(()))
+}
 
 const PAUSE: std::time::Duration = std::time::Duration::from_millis(10);
 

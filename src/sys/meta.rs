@@ -3,6 +3,7 @@
 use std::os::unix::fs::MetadataExt as _;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use walkdir::os::unix::MetadataExt as _;
 
 /// A file or folder itself, whatever names it has.
@@ -12,13 +13,20 @@ pub struct FileId {
     pub inode: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Owner {
     pub user: u32,
     pub group: u32,
 }
 
+/// The inode, the size and the time of change. Any write to a file, or change of its attributes, gives it another.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp(u64, u64, i64);
+
 pub trait Meta {
+    fn stamp(&self) -> Stamp;
+    /// Whether this is a file that takes less disk than its length.
+    fn has_holes(&self) -> bool;
     fn file_id(&self) -> FileId;
     fn owner(&self) -> Owner;
     fn modified_at(&self) -> Timestamp;
@@ -35,6 +43,19 @@ pub trait Meta {
         self.mode_bits() & 0o100 != 0
     }
 
+    /// Whether `user` may read the file or enter the folder. Of the user's groups, only the given one counts.
+    fn is_open_to(&self, user: Owner, is_folder: bool) -> bool {
+        let needed = if is_folder { 0o1 } else { 0o4 };
+        let shift = if self.owner().user == user.user {
+            6
+        } else if self.owner().group == user.group {
+            3
+        } else {
+            0
+        };
+        (self.mode_bits() >> shift) & needed != 0
+    }
+
     fn is_readable_by_all(&self) -> bool {
         self.mode_bits() & 0o004 != 0
     }
@@ -44,6 +65,15 @@ pub trait Meta {
 macro_rules! implement_meta {
     ($metadata:ty) => {
         impl Meta for $metadata {
+            fn stamp(&self) -> Stamp {
+                let changed = self.changed_at().as_nanosecond() as i64;
+                Stamp(self.ino(), self.len(), changed)
+            }
+
+            fn has_holes(&self) -> bool {
+                self.is_file() && self.disk_used() < self.len()
+            }
+
             fn file_id(&self) -> FileId {
                 FileId {
                     device: self.dev(),

@@ -2,6 +2,7 @@
 //! which platform it runs on.
 
 pub mod access;
+pub mod attributes;
 pub mod child;
 pub mod clock;
 pub mod copy;
@@ -17,4 +18,5 @@ pub mod paths;
 pub mod process;
 pub mod stored;
 pub mod working_dir;
+pub mod writable;
 pub mod write;

@@ -34,6 +34,25 @@ pub fn below<'a>(top: &Path, path: &'a Path) -> &'a Path {
     path.strip_prefix(top).unwrap_or(path)
 }
 
+/// As `Path::join`, where an empty `relative` gives `top` itself, with no slash at its end.
+pub fn joined(top: &Path, relative: &Path) -> PathBuf {
+    top.iter().chain(relative).collect()
+}
+
+/// Gives the relative path that leads from one real folder to another.
+pub fn way_between(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let up = from.iter().skip(shared).map(|_| OsStr::new(".."));
+    up.chain(to.iter().skip(shared)).collect()
+}
+
+/// Whether a relative path stays below the folder at which it starts.
+pub fn stays_below(relative: &Path) -> bool {
+    relative
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)))
+}
+
 /// Adds `suffix` to the last part of a path.
 pub fn suffixed(path: &Path, suffix: &str) -> PathBuf {
     let mut suffixed = path.as_os_str().to_owned();

@@ -11,40 +11,64 @@ use super::{input, paths, write};
 use crate::error::{Cannot, Error, Hint, Result};
 use crate::text::show;
 
-/// The version of every format so far.
+/// The version of all our formats but the timeline's.
 const VERSION: u64 = 1;
 
 /// Gives one line of JSON that starts with its version.
 pub fn to_line(value: &impl Serialize) -> Result<Vec<u8>> {
+    to_line_of_version(value, VERSION)
+}
+
+pub fn to_line_of_version(value: &impl Serialize, version: u64) -> Result<Vec<u8>> {
     #[derive(Serialize)]
     struct Versioned<T> {
         version: u64,
         #[serde(flatten)]
         value: T,
     }
-    let record = Versioned {
-        version: VERSION,
-        value,
-    };
-    let mut line = serde_json::to_vec(&record).cannot("encode a record")?;
+
+    let mut line = serde_json::to_vec(&Versioned { version, value }).cannot("encode a record")?;
     line.push(b'\n');
     Ok(line)
 }
 
-fn from_line<T: DeserializeOwned>(line: &[u8], file: &Path) -> Result<T> {
+/// Gives the version of a record from `file`. One that is later than `latest` is an error.
+pub fn version_of(line: &[u8], latest: u64, file: &Path) -> Result<u64> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
     }
-    let Header { version } = serde_json::from_slice(line).at("read", file)?;
-    if version > VERSION {
+
+    // We write the version first, so a long record need not be read twice.
+    let version = match line.strip_prefix(b"{\"version\":") {
+        Some([digit @ b'0'..=b'9', b',', ..]) => u64::from(digit - b'0'),
+        _ => {
+            serde_json::from_slice::<Header>(line)
+                .at("read", file)?
+                .version
+        }
+    };
+    if version > latest {
         let message = format!(
             "{} has format version {version}, which this release cannot read",
             show(file)
         );
         return Err(Error::new(message).hint(Hint::Upgrade));
     }
+    Ok(version)
+}
+
+pub fn from_line_of_version<T: DeserializeOwned>(
+    line: &[u8],
+    latest: u64,
+    file: &Path,
+) -> Result<T> {
+    version_of(line, latest, file)?;
     serde_json::from_slice(line).at("read", file)
+}
+
+fn from_line<T: DeserializeOwned>(line: &[u8], file: &Path) -> Result<T> {
+    from_line_of_version(line, VERSION, file)
 }
 
 pub fn save(file: &Path, value: &impl Serialize, sharing: Sharing) -> Result<()> {
@@ -81,7 +105,7 @@ pub fn user_state_folder() -> Result<PathBuf> {
 }
 
 /// A path that is stored as a string if it is UTF-8, and else as an array of bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct StoredPath(PathBuf);
 
 impl Serialize for StoredPath {
@@ -117,5 +141,31 @@ impl std::borrow::Borrow<Path> for StoredPath {
 impl<P: Into<PathBuf>> From<P> for StoredPath {
     fn from(path: P) -> Self {
         Self(path.into())
+    }
+}
+
+/// Stores a map whose keys are paths as a list of pairs, since a key in JSON has to be text.
+pub mod pairs {
+    use std::collections::BTreeMap;
+    use std::path::PathBuf;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer, V: Serialize>(
+        map: &BTreeMap<PathBuf, V>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        let pair = |(path, value)| (super::StoredPath::from(path), value);
+        serializer.collect_seq(map.iter().map(pair))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
+        source: D,
+    ) -> Result<BTreeMap<PathBuf, V>, D::Error> {
+        let pairs = Vec::<(super::StoredPath, V)>::deserialize(source)?;
+        Ok(pairs
+            .into_iter()
+            .map(|(path, value)| (path.0, value))
+            .collect())
     }
 }

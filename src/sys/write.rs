@@ -70,15 +70,25 @@ pub fn temp_folder_in(parent: &Path) -> Result<TempDir> {
 
 /// Creates a temporary file beside `path`, to be renamed to it.
 pub fn temp_beside(path: &Path, sharing: Sharing) -> Result<NamedTempFile> {
-    let folder = paths::parent(path);
-    make_shared_folders(folder, sharing)?;
+    make_shared_folders(paths::parent(path), sharing)?;
+    let temp = temp_with_mode(path, 0o666)?;
+    sharing.apply(temp.path());
+    Ok(temp)
+}
+
+/// As [`temp_beside`], for bytes that nobody else may see until the file has its own mode.
+pub fn private_temp_beside(path: &Path) -> Result<NamedTempFile> {
+    make_folders(paths::parent(path))?;
+    temp_with_mode(path, 0o600)
+}
+
+fn temp_with_mode(path: &Path, mode: u32) -> Result<NamedTempFile> {
     let temp = tempfile::Builder::new()
         .prefix(TEMP_PREFIX)
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(paths::parent(path))
         .at("write", path)?;
     access::give_to_folder_owner(temp.path());
-    sharing.apply(temp.path());
     Ok(temp)
 }
 
@@ -111,15 +121,42 @@ pub fn replace_shared(path: &Path, content: &[u8], sharing: Sharing) -> Result<(
     persist(temp, path)
 }
 
+/// Replaces a file that we can do without, so this does not wait for the disk.
+pub fn replace_unsynced(path: &Path, content: &[u8]) -> Result<()> {
+    let mut temp = private_temp_beside(path)?;
+    temp.write_all(content).at("write", path)?;
+    persist(temp, path)
+}
+
 /// Creates a file whole, unless one is there. Returns whether it did.
 pub fn create(path: &Path, content: &[u8]) -> Result<bool> {
     let mut temp = temp_beside(path, Sharing::Umask)?;
     temp.write_all(content).at("write", path)?;
+    persist_if_free(temp, path)
+}
+
+/// Gives a temporary file its name, unless something has it. Returns whether it did.
+pub fn persist_if_free(temp: NamedTempFile, path: &Path) -> Result<bool> {
     match temp.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => Ok(false),
         Err(failed) => Err(Error::at("write", path, failed.error)),
     }
+}
+
+/// Gives a small file the content that `next` makes of its present one. Other processes wait their turn.
+pub fn update_in_turn(
+    path: &Path,
+    sharing: Sharing,
+    next: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+) -> Result<()> {
+    let turn = open_to_append(path, sharing)?;
+    turn.lock().at("lock", path)?;
+    let content = next(&input::read_or_empty(path, input::SMALL)?)?;
+    // To write over the old bytes needs no free disk.
+    let mut file = File::options().write(true).open(path).at("write", path)?;
+    file.write_all(&content).at("write", path)?;
+    file.set_len(content.len() as u64).at("write", path)
 }
 
 /// Opens a file for writing at its end, and creates it if need be.
@@ -142,6 +179,17 @@ pub fn append(path: &Path, content: &[u8], sharing: Sharing) -> Result<()> {
     open_to_append(path, sharing)?
         .write_all(content)
         .at("write", path)
+}
+
+/// As [`append`], for a file that nobody else is writing. If the disk fills up, no part of `content` stays.
+pub fn append_whole(path: &Path, content: &[u8]) -> Result<()> {
+    let mut file = open_to_append(path, Sharing::Umask)?;
+    let length = file.metadata().at("write", path)?.len();
+    let written = file.write_all(content);
+    if written.is_err() {
+        let _ = file.set_len(length);
+    }
+    written.at("write", path)
 }
 
 pub fn symlink(target: &Path, link: &Path) -> Result<()> {
@@ -195,14 +243,10 @@ fn make_folders_writable(top: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Removes `relative` below `root`, and the folders that this leaves empty, but never the one that we stand in.
-pub fn remove_below(root: &Path, relative: &Path) -> Result<()> {
-    if files::stat_below(root, relative)?.is_none() {
-        return Ok(());
-    }
-    let path = root.join(relative);
-    remove(&path)?;
+/// Removes the empty folders above `relative`, up to `root` or the one that we stand in.
+pub fn remove_emptied_folders(root: &Path, relative: &Path) -> Result<()> {
     let here = files::stat(Path::new("."))?.map(|meta| meta.file_id());
+    let path = root.join(relative);
     for folder in path
         .ancestors()
         .skip(1)

@@ -4,4 +4,4 @@ mod paths;
 mod words;
 
 pub use paths::{Quoted, ReportPath, for_json, quote, show, show_bytes};
-pub use words::{Tense, age, count, day, name_for_branch, size, stamp};
+pub use words::{Tense, age, brief, count, day, local_time, name_for_branch, size, stamp};

@@ -1,6 +1,7 @@
 //! Numbers, times and verbs as people read them.
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 /// Whether a report tells of a real run or of a dry one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +25,7 @@ pub fn count(number: usize, noun: &str) -> String {
         return format!("1 {noun}");
     }
     match noun {
-        "repository" => format!("{number} repositories"),
+        "repository" | "entry" => format!("{number} {}ies", &noun[..noun.len() - 1]),
         "process" | "branch" => format!("{number} {noun}es"),
         _ => format!("{number} {noun}s"),
     }
@@ -37,6 +38,17 @@ pub fn size(bytes: u64) -> String {
 /// Gives the day in UTC, so that output reads the same on every host.
 pub fn day(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
+}
+
+/// Gives a moment as the clock on the wall showed it, with the day if that is not today.
+pub fn local_time(time: Timestamp, now: Timestamp, zone: &TimeZone) -> String {
+    let (time, now) = (zone.to_datetime(time), zone.to_datetime(now));
+    time.strftime(if time.date() == now.date() {
+        "%H:%M"
+    } else {
+        "%b %-d %H:%M"
+    })
+    .to_string()
 }
 
 /// Gives a moment in a form that sorts and is safe in a file name.
@@ -63,4 +75,22 @@ pub fn name_for_branch(folder: &[u8], keep: &[u8]) -> String {
         name.push(if stays { char::from(*byte) } else { '-' });
     }
     name
+}
+
+/// Gives `text` on one line, and cuts it short if it has more than `longest` characters.
+pub fn brief(text: &str, longest: usize) -> String {
+    let mut line = String::new();
+    for word in text.split_whitespace().take(longest + 1) {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.extend(word.chars().take(longest + 1));
+    }
+    if line.chars().count() <= longest {
+        return line;
+    }
+    line.chars()
+        .take(longest.saturating_sub(1))
+        .chain(['…'])
+        .collect()
 }

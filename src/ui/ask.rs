@@ -7,6 +7,7 @@ use console::Term;
 use dialoguer::{Confirm, MultiSelect, Select};
 
 use super::output::Ui;
+use super::screen::cut_to_width;
 use crate::sys::child::with_hidden_cursor;
 use crate::text::count;
 
@@ -58,6 +59,23 @@ impl Ui {
                 }
             }
         }
+    }
+
+    /// Lets a person choose one of `items`, each of which is cut to one line of the screen.
+    pub fn pick<'a, T: std::fmt::Display>(&self, prompt: &str, items: &'a [T]) -> Option<&'a T> {
+        const MOST_LINES: usize = 12;
+        // The list puts a mark before each line.
+        let width = self.width().saturating_sub(3);
+        let lines = items
+            .iter()
+            .map(|item| cut_to_width(&item.to_string(), width));
+        let list = Select::new()
+            .with_prompt(prompt)
+            .items(lines)
+            .default(0)
+            .max_length(MOST_LINES)
+            .report(false);
+        items.get(with_hidden_cursor(|| list.interact_on_opt(&terminal())).ok()??)
     }
 
     /// Offers steps to a person who is reading the report. The first choice is to do nothing, and gives `None`.

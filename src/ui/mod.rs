@@ -3,8 +3,10 @@
 mod ask;
 mod output;
 mod progress;
+mod screen;
 mod table;
 
 pub use ask::{Answer, Question};
 pub use output::{Style, Tone, Ui};
 pub use progress::Activity;
+pub use screen::{cut_to_width, pad_to_width};

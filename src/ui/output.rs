@@ -107,15 +107,23 @@ impl Ui {
         self.paint_for(self.is_terminal(), tone, text)
     }
 
-    fn paint_for(&self, is_terminal: bool, tone: Tone, text: &str) -> String {
-        let uses_color = match self.style.color.unwrap_or(self.configured_color) {
+    /// Whether the report is painted.
+    pub fn has_colour(&self) -> bool {
+        !self.style.json && self.uses_color(self.is_terminal())
+    }
+
+    fn uses_color(&self, is_terminal: bool) -> bool {
+        match self.style.color.unwrap_or(self.configured_color) {
             ColorChoice::Always => true,
             ColorChoice::Never => false,
             ColorChoice::Auto => {
                 is_terminal && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
             }
-        };
-        if !uses_color {
+        }
+    }
+
+    fn paint_for(&self, is_terminal: bool, tone: Tone, text: &str) -> String {
+        if !self.uses_color(is_terminal) {
             return text.into();
         }
         let plain = owo_colors::Style::new();

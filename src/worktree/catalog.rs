@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::error::{Cannot, Error, Hint, Result};
@@ -167,6 +167,26 @@ pub fn is_tracked(repo: &Repo) -> Result<bool> {
 /// Whether the worktree has a catalog that we could write again.
 pub fn is_rebuildable(repo: &Repo) -> Result<bool> {
     Ok(files::exists(&repo.root()?.join(PATH)) && !is_tracked(repo)?)
+}
+
+/// Whether the worktree has a catalog with more in it than we would write again.
+pub fn is_foreign(repo: &Repo) -> Result<bool> {
+    #[derive(serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Ours {
+        #[serde(rename = "version")]
+        _version: u8,
+        #[serde(rename = "head")]
+        _head: StoredId,
+        #[serde(rename = "files")]
+        _files: IgnoredAny,
+    }
+    let file = repo.root()?.join(PATH);
+    if !files::stat(&file)?.is_some_and(|meta| meta.is_file()) {
+        return Ok(false);
+    }
+    Ok(!input::read(&file, input::LARGE)
+        .is_ok_and(|text| serde_json::from_slice::<Ours>(&text).is_ok()))
 }
 
 /// A catalog that is ready to be written.

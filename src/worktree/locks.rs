@@ -1,7 +1,7 @@
 //! Every lock that our commands take, and who excludes whom.
 //!
-//! No wait can be circular. `wt-prune` takes `Worktree` while it holds `Registry`, and never waits for it. `add` takes
-//! the path before the branch. Nobody else holds two.
+//! No wait can be circular. Whoever holds several takes them in the order in which they are declared here, and `add`
+//! takes the path before the branch.
 
 use std::path::PathBuf;
 
@@ -14,14 +14,17 @@ use crate::sys::paths;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LockName {
-    /// `fresh run`, `fix`, `reset` and `undo` hold it, and `wt-prune` while it removes that worktree.
-    Worktree,
-    /// `wt-prune`, its `undo` and `wt-guard restore` hold it, so that no worktree is rebuilt while it is being removed.
+    /// `wt-prune`, `upkeep drop` and all that may rebuild a worktree hold it, so that none is rebuilt while it or its
+    /// rescue is being removed.
     Registry,
+    /// `fresh run`, `fix`, `reset` and every undo hold it, and `wt-prune` while it removes that worktree.
+    Worktree,
     /// `wt-guard add` holds one for its path and one for its branch, so that what a failed run takes back is its own.
     NewName(Vec<u8>),
     /// The hook holds it while it writes a worktree's checkpoint.
     Checkpoint,
+    /// Whoever adds to a user's checkpoints or drops some holds it. It lies in their private folder.
+    Checkpoints(PathBuf),
     /// A repair holds it. It lies in the folder of objects, since several repositories may share one by a symlink.
     Objects(PathBuf),
 }
@@ -51,6 +54,7 @@ impl RepoLock {
             LockName::Checkpoint => {
                 locks.join(paths::suffixed(self.repo.worktree_key(), " checkpoint"))
             }
+            LockName::Checkpoints(folder) => folder.join("lock"),
             LockName::Objects(store) => store.join("info/upkeep.lock"),
         }
     }
@@ -77,7 +81,9 @@ impl RepoLock {
             LockName::Worktree => "holds this worktree",
             LockName::Registry => "is still at work in this repository",
             LockName::NewName(_) => "is still adding the same worktree or branch",
-            LockName::Checkpoint => "is still saving one",
+            LockName::Checkpoint | LockName::Checkpoints(_) => {
+                "is still at work on the checkpoints"
+            }
             LockName::Objects(_) => "is still repairing it",
         };
         Error::new(format!("{holder} {doing}")).hint(Hint::TryLater)

@@ -16,7 +16,7 @@ use crate::sys::access::Sharing;
 use crate::sys::duration::Duration;
 use crate::sys::meta::Meta;
 use crate::sys::stored::{self, StoredPath};
-use crate::sys::{files, identity, write};
+use crate::sys::{files, identity, paths, write};
 
 const REMEMBERED: Duration = Duration::days(30);
 
@@ -90,6 +90,27 @@ impl Conversation {
         let _ = stored::append(log, &sighting, Sharing::Umask);
         self.sightings.push(sighting);
     }
+}
+
+/// Notes that something has come up in a conversation, and says whether that is for the first time.
+pub fn is_news(session: Option<&str>, what: &str) -> bool {
+    #[derive(PartialEq, Serialize, Deserialize)]
+    struct Topic {
+        topic: String,
+    }
+    let (Some(session), Ok(folder)) = (session, logs_folder()) else {
+        return true;
+    };
+    let log = folder.join(format!("{:.32}-topics.jsonl", digest(session.as_bytes())));
+    let topic = Topic {
+        topic: digest(what.as_bytes()),
+    };
+    if stored::load_log(&log).unwrap_or_default().contains(&topic) {
+        return false;
+    }
+    let _ = write::make_private_folder(paths::parent(&folder))
+        .and_then(|_| stored::append(&log, &topic, Sharing::Umask));
+    true
 }
 
 fn logs_folder() -> Result<PathBuf> {

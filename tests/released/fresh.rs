@@ -285,7 +285,10 @@ fn reset_options() {
 #[test]
 fn reset_drops_an_expired_rescue() {
     let mut t = Transcript::of(CLONE);
-    t.given("repo", "put first; git fresh reset -y; put second");
+    t.given(
+        "repo",
+        "put first; git fresh reset -y; expire_rescues; put second",
+    );
     t.changes("repo", "git -c upkeep.rescueExpire=0 fresh reset -y");
     t.compare();
 }

@@ -129,7 +129,10 @@ fn all_repositories() {
 #[test]
 fn expiry() {
     let mut t = idle("worktree wt");
-    t.given("repo", "git wt-prune; git config upkeep.rescueExpire 0");
+    t.given(
+        "repo",
+        "git wt-prune; expire_rescues; git config upkeep.rescueExpire 0",
+    );
     t.once("repo", "git wt-prune -n -q");
     t.changes("repo", "git wt-prune");
     t.reads("repo", "git wt-prune undo --list");

@@ -20,7 +20,7 @@ const LAYERS: [&str; 12] = [
     "error",
     "text",
 ];
-const COMMANDS: [&str; 4] = ["fresh", "guard", "prune", "alternates"];
+const COMMANDS: [&str; 5] = ["fresh", "guard", "prune", "alternates", "upkeep"];
 
 /// A module by its parts, such as `["git", "refs"]`.
 type Module = Vec<String>;

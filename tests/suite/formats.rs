@@ -162,7 +162,11 @@ fn an_installed_hook() {
         "git wt-guard install --project --agent claude --checkpoints",
     )
     .exits(0)
-    .says("unchanged");
+    .says("claude: installed");
+    let upgraded = lab.read("repo/.claude/settings.json");
+    assert_eq!(upgraded.matches("wt-guard hook").count(), 4);
+    assert_eq!(upgraded.matches("wt-guard hook --checkpoints").count(), 4);
+    lab.stored("claude-settings.json", "repo/.claude/settings.json");
     assert_eq!(
         lab.sh(
             "repo",
@@ -179,7 +183,7 @@ fn a_later_format_is_refused_and_never_dropped() {
     lab.write(
         &manifest,
         lab.read(&manifest)
-            .replace("\"version\":1", "\"version\":2"),
+            .replace("\"version\":1", "\"version\":3"),
     );
     lab.run(
         "repo",

@@ -311,7 +311,7 @@ impl<'a> Repairer<'a> {
             }
             Err(
                 Error::new("objects were taken away during the repair, as by a `git repack`")
-                    .hint(Hint::RepeatRepair),
+                    .hint(Hint::RunAgain),
             )
         };
         prove()?;
@@ -353,7 +353,7 @@ impl<'a> Repairer<'a> {
         if let Some(backup) = backup {
             write::rename(backup, &alternates_file::path_in(&borrower.store))?;
         }
-        Err(Error::new("a donor changed during the repair").hint(Hint::RepeatRepair))
+        Err(Error::new("a donor changed during the repair").hint(Hint::RunAgain))
     }
 
     /// Removes the file if no entry is left. Returns the backup.

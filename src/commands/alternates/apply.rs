@@ -1,14 +1,18 @@
 //! The order of the repairs.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use super::args::Args;
 use super::case::{Case, Outcome};
 use crate::borrowing::audit::{Audit, State};
 use crate::borrowing::donors::Donors;
-use crate::borrowing::repair::{Repair, Repairer, clear_leftovers};
+use crate::borrowing::repair::{Repair, Repaired, Repairer, clear_leftovers};
 use crate::commands::context::Context;
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::rescue::lifetime::Terms;
+use crate::rescue::repair::save_git_file;
+use crate::text::show;
 
 /// Returns the failures that are only worth a warning.
 pub fn repair_all(
@@ -40,6 +44,11 @@ pub fn repair_all(
     }
     detach_newly_endangered(&mut order, &mut repairer, args);
     warnings.extend(repairer.finish());
+    warnings.extend(
+        cases
+            .iter()
+            .filter_map(|case| put_on_timeline(case, context).err()),
+    );
     warnings
 }
 
@@ -69,4 +78,19 @@ fn repair(case: &mut Case, how: Repair, repairer: &mut Repairer) {
         Ok(repaired) => Outcome::Done(repaired),
         Err(error) => Outcome::Failed(error),
     };
+}
+
+/// The old alternates file also stays beside the new one, so a failure here loses nothing.
+fn put_on_timeline(case: &Case, context: &Context) -> Result<()> {
+    let Outcome::Done(Repaired {
+        backup: Some(backup),
+        ..
+    }) = &case.outcome
+    else {
+        return Ok(());
+    };
+    let repo = case.borrower.repo();
+    let terms = Terms::read(repo.settings()?, context.now())?;
+    save_git_file(repo, Path::new("objects/info/alternates"), backup, terms)
+        .map_err(|error| error.wrap(format!("cannot put {} on the timeline", show(backup))))
 }

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::check;
-use super::locate::locate;
 use crate::commands::context::Context;
+use crate::commands::locate::locate;
 use crate::commands::verb::{LockRequest, Planned, Report, Verb};
 use crate::error::{Error, Hint, Result};
 use crate::git::branches::{self, BranchUse};
 use crate::git::repo::Repo;
-use crate::git::{refs, registry};
+use crate::git::{ObjectId, refs, registry};
 use crate::rescue::remains::Remains;
 use crate::sys::duration::Duration;
-use crate::sys::{files, identity, paths, write};
+use crate::sys::{files, identity, lock, paths, write};
 use crate::text::{ReportPath, show};
 use crate::ui::Ui;
 use crate::worktree::gitlink::{self, RootState};
@@ -34,7 +34,10 @@ pub struct Add<'a> {
 /// What git may create, and so all that a failed run may take back.
 pub struct AddPlan {
     outermost_new_folder: Option<PathBuf>,
-    new_branch: Option<String>,
+    /// The branch, with the commit at which it is going to start.
+    new_branch: Option<(String, ObjectId)>,
+    /// The worktree is locked for this reason until it is verified, which tells it from anybody else's.
+    mark: String,
 }
 
 #[derive(Serialize)]
@@ -76,9 +79,11 @@ impl Verb for Add<'_> {
         let branch = self.likely_branch();
         let is_new = branches::is_valid_name(&self.repo, &branch)?
             && refs::branch_tip(&self.repo, &branch)?.is_none();
+        let start = if is_new { self.start_commit()? } else { None };
         Ok(Planned::Go(AddPlan {
+            mark: format!("{WHY} is at work here ({})", lock::random_token()),
             outermost_new_folder: new_folders.last().map(Path::to_owned),
-            new_branch: is_new.then_some(branch),
+            new_branch: start.map(|commit| (branch, commit)),
         }))
     }
 
@@ -89,7 +94,7 @@ impl Verb for Add<'_> {
     }
 
     fn apply(&mut self, plan: AddPlan, context: &Context) -> Result<Added> {
-        if let Err(error) = self.create(context) {
+        if let Err(error) = self.create(&plan, context) {
             self.take_back(&plan)?;
             return Err(error.hint(Hint::NothingLeftBehind));
         }
@@ -127,13 +132,22 @@ impl<'a> Add<'a> {
         }
     }
 
-    fn create(&self, context: &Context) -> Result<()> {
-        let mut git = self
-            .repo
-            .without_root()
-            .git()
-            .may_fetch()
-            .args(["worktree", "add", "--quiet"]);
+    /// A name that only a remote's branch has stands for that one, as it does for `git worktree add`.
+    fn start_commit(&self) -> Result<Option<ObjectId>> {
+        let start = self.start.unwrap_or("HEAD");
+        let mut found = refs::commit_named(&self.repo, start)?;
+        for remote in self.repo.settings()?.remotes() {
+            if found.is_none() {
+                found = refs::commit_named(&self.repo, &format!("refs/remotes/{remote}/{start}"))?;
+            }
+        }
+        Ok(found)
+    }
+
+    fn create(&self, plan: &AddPlan, context: &Context) -> Result<()> {
+        let mut git = self.repo.without_root().git().may_fetch().args([
+            "worktree", "add", "--quiet", "--lock", "--reason", &plan.mark,
+        ]);
         if let Some(branch) = self.branch {
             git = git.args(["-b", branch]);
         }
@@ -144,7 +158,7 @@ impl<'a> Add<'a> {
         match gitlink::test(&root) {
             RootState::Linked(dirs) if judgement.is_ok() => {
                 Conversation::of(WHY).note(&root, &dirs, context.now());
-                Ok(())
+                write::remove(&dirs.git_dir.join("locked"))
             }
             _ => Err(Error::new(format!(
                 "the new worktree is not sound: {judgement}"
@@ -154,7 +168,9 @@ impl<'a> Add<'a> {
 
     fn take_back(&self, plan: &AddPlan) -> Result<()> {
         let Self { repo, root, .. } = self;
-        if let Some(registration) = registry::find(&repo.common_dir, root)? {
+        if let Some(registration) = registry::find(&repo.common_dir, root)?
+            && registry::lock_reason(&registration.admin)?.as_ref() == Some(&plan.mark)
+        {
             for entry in files::list(root)? {
                 write::remove(&entry)?;
             }
@@ -169,9 +185,10 @@ impl<'a> Add<'a> {
                 let _ = std::fs::remove_dir(folder);
             }
         }
-        if let Some(branch) = &plan.new_branch
-            && let Some(tip) = refs::branch_tip(repo, branch)?
-            && branches::delete(repo, &BranchUse::read(repo)?, branch, tip, WHY)?
+        // A branch that is at another commit is somebody else's, or has their work.
+        if let Some((branch, start)) = &plan.new_branch
+            && refs::branch_tip(repo, branch)? == Some(*start)
+            && branches::delete(repo, &BranchUse::read(repo)?, branch, *start, WHY)?
         {
             branches::forget_settings(repo, branch);
         }

@@ -35,7 +35,11 @@ pub enum VerbArgs {
     /// Test that paths lie in sound worktrees; the default, with the options above
     Check(CheckArgs),
     /// Judge an agent's tool call, given as JSON on stdin
-    Hook,
+    Hook {
+        /// Save checkpoints in every checkout, before and after a shell command, and tell the agent of a loss
+        #[arg(long)]
+        checkpoints: bool,
+    },
     /// Add the hook to the agents' settings
     Install(InstallArgs),
     /// Take the hook out of the agents' settings
@@ -58,7 +62,7 @@ pub enum VerbArgs {
         #[arg(long, value_name = "B")]
         branch: Option<String>,
     },
-    /// Show the denials, oldest first
+    /// Show the denials and the checkpoints that failed, oldest first
     Log,
 }
 
@@ -83,7 +87,7 @@ pub struct InstallArgs {
     /// Edit this project's settings, which vanish with its worktree, in place of the user's
     #[arg(long)]
     pub project: bool,
-    /// Save HEAD and uncommitted work after each write or shell tool; with `uninstall`, stop only that
+    /// Save a checkpoint after each write, and before and after each shell command; with `uninstall`, stop only that
     #[arg(long)]
     pub checkpoints: bool,
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::args::CheckArgs;
-use super::locate::locate;
 use crate::commands::context::Context;
+use crate::commands::locate::locate;
 use crate::commands::verb::Report;
 use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::git::refs;

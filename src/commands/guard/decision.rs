@@ -2,32 +2,40 @@
 //!
 //! The agents let a call through on exit 1 and on an empty stderr. So a denial is always exit 2 with a reason.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::checkpoints::{Checkpointed, Coverage, describe_loss};
 use super::events::{self, Event, EventKind};
 use crate::agents::{self, HookCall, ToolCall};
 use crate::error::Error;
 use crate::git::repo::Repo;
 use crate::rescue::remains::Remains;
 use crate::sys::working_dir::WorkingDir;
-use crate::text::{for_json, quote, show};
+use crate::text::{brief, for_json, quote, show};
 use crate::ui::Ui;
 use crate::worktree::gitlink::Flaw;
+use crate::worktree::sightings;
+
+const SKIPS_SHOWN: usize = 10;
+const LONGEST_REASON: usize = 300;
 
 pub enum Decision {
     Allow,
-    Checkpointed(Vec<Saved>),
+    Checkpointed(Box<Saved>),
     TellParent(Box<Incident>),
     Deny(Box<Incident>),
     CannotJudge(Error),
 }
 
-/// How much of one worktree a checkpoint holds.
-pub enum Saved {
-    AllBut { too_large: Vec<PathBuf> },
-    Nothing(Error),
+/// What has come of the checkpoints around a call.
+pub struct Saved {
+    hook: HookCall,
+    done: Checkpointed,
+    /// The lines that go into the model's context.
+    for_model: Vec<String>,
+    for_log: Vec<Event>,
 }
 
 /// A call that has met a worktree which is not really there.
@@ -48,12 +56,9 @@ impl Decision {
     pub fn show(&self, ui: &Ui) {
         match self {
             Self::Allow => {}
-            Self::Checkpointed(worktrees) => worktrees.iter().for_each(|saved| saved.show(ui)),
+            Self::Checkpointed(saved) => saved.show(ui),
             Self::TellParent(incident) => {
-                match agents::context_for_model(&incident.warning_for_parent()) {
-                    Ok(reply) => ui.document(reply),
-                    Err(error) => ui.error(&error),
-                }
+                tell_model(&incident.hook, &incident.warning_for_parent(), ui)
             }
             Self::Deny(incident) => ui.stderr_line(incident.denial()),
             Self::CannotJudge(error) => {
@@ -69,7 +74,8 @@ impl Decision {
     /// Writes the event log, and starts the user's notifier.
     pub fn record(&self, now: Timestamp) {
         match self {
-            Self::Allow | Self::Checkpointed(_) => {}
+            Self::Allow => {}
+            Self::Checkpointed(saved) => saved.for_log.iter().cloned().for_each(events::log),
             Self::TellParent(incident) => incident.record(EventKind::Reported, now),
             Self::Deny(incident) => incident.record(EventKind::Denied, now),
             Self::CannotJudge(error) => {
@@ -86,18 +92,61 @@ impl Decision {
     }
 }
 
+fn tell_model(hook: &HookCall, text: &str, ui: &Ui) {
+    match agents::context_for_model(&hook.event, text) {
+        Ok(reply) => ui.document(reply),
+        Err(error) => ui.error(&error),
+    }
+}
+
 impl Saved {
-    fn show(&self, ui: &Ui) {
-        match self {
-            Self::AllBut { too_large } => {
-                for path in too_large {
-                    ui.note(format!(
-                        "the checkpoint skips {}: it is too large",
-                        show(path)
-                    ));
-                }
+    /// A failure is logged once in a conversation, and told once. Not every agent listens before a tool has run.
+    pub fn new(hook: HookCall, done: Checkpointed, coverage: Coverage, now: Timestamp) -> Self {
+        let may_tell = coverage == Coverage::Full && hook.has_run;
+        let mut for_model = Vec::new();
+        if may_tell {
+            for_model.extend(done.lost.iter().filter_map(describe_loss));
+        }
+        let mut for_log = Vec::new();
+        let is_news = |what: &str, root: &Path| {
+            sightings::is_news(hook.session.as_deref(), &format!("{what} {}", show(root)))
+        };
+        for (root, error) in &done.failures {
+            if may_tell && is_news("told of a failed checkpoint", root) {
+                let why = brief(&error.to_string(), LONGEST_REASON);
+                for_model.push(format!("git wt-guard: no checkpoint was saved in {}, so work that is lost there may not come back: {why}", show(root)));
             }
-            Self::Nothing(error) => ui.warn(format!("no checkpoint was saved: {error}")),
+            if is_news("logged a failed checkpoint", root) {
+                for_log.push(Event {
+                    time: now,
+                    event: EventKind::CheckpointFailed,
+                    session: hook.session.clone(),
+                    tool: Some(hook.tool.clone()),
+                    path: Some(for_json(root)),
+                    root: Some(for_json(root)),
+                    state: "sound".into(),
+                    message: error.to_string(),
+                    ..Event::default()
+                });
+            }
+        }
+        Self {
+            hook,
+            done,
+            for_model,
+            for_log,
+        }
+    }
+
+    fn show(&self, ui: &Ui) {
+        for (path, why) in self.done.skipped.iter().take(SKIPS_SHOWN) {
+            ui.note(format!("the checkpoint skips {}: {why}", show(path)));
+        }
+        for (_, error) in &self.done.failures {
+            ui.warn(format!("no checkpoint was saved: {error}"));
+        }
+        if !self.for_model.is_empty() {
+            tell_model(&self.hook, &self.for_model.join("\n"), ui);
         }
     }
 }
@@ -105,7 +154,7 @@ impl Saved {
 impl Incident {
     fn denial(&self) -> String {
         let remains = &self.remains;
-        let preposition = if matches!(self.hook.call, ToolCall::Shell(_)) {
+        let preposition = if matches!(self.hook.call, ToolCall::Shell { .. }) {
             "in"
         } else {
             "to"

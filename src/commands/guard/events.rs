@@ -32,9 +32,10 @@ pub enum EventKind {
     Denied,
     /// A parent agent was told that its subagent's worktree has vanished.
     Reported,
+    CheckpointFailed,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Event {
     pub time: Timestamp,
     pub event: EventKind,
@@ -48,8 +49,20 @@ pub struct Event {
     pub hint: Option<String>,
 }
 
-/// `common_dir` is the repository whose settings count, besides the user's.
-pub fn record(mut event: Event, common_dir: Option<&Path>) {
+/// Logs an event, and starts the notifier. `common_dir` is the repository whose settings count, besides the user's.
+pub fn record(event: Event, common_dir: Option<&Path>) {
+    let event = shortened(event);
+    // All that we print goes to the model, which can do nothing about a failure here.
+    let _ = append(&event);
+    let _ = notify(&event, common_dir);
+}
+
+/// As [`record`], for an event that is not worth a notice.
+pub fn log(event: Event) {
+    let _ = append(&shortened(event));
+}
+
+fn shortened(mut event: Event) -> Event {
     let texts = [
         &mut event.session,
         &mut event.tool,
@@ -60,9 +73,7 @@ pub fn record(mut event: Event, common_dir: Option<&Path>) {
     for text in texts.into_iter().flatten().chain([&mut event.message]) {
         text.truncate(text.floor_char_boundary(LONGEST_TEXT));
     }
-    // All that we print goes to the model, which can do nothing about a failure here.
-    let _ = append(&event);
-    let _ = notify(&event, common_dir);
+    event
 }
 
 fn append(event: &Event) -> Result<()> {

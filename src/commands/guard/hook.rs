@@ -1,14 +1,12 @@
-//! `hook`: judges one tool call. To allow one starts no process.
+//! `hook`: judges one tool call. To allow one starts no process, unless a checkpoint is due.
 
-use std::collections::HashSet;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
+use super::checkpoints::{self, Coverage};
 use super::decision::{Decision, Incident, Saved};
 use crate::agents::{self, HookCall, ToolCall};
 use crate::error::{Error, Hint, Result};
-use crate::git::handover::Handover;
-use crate::rescue::checkpoint;
 use crate::rescue::remains::Remains;
 use crate::sys::clock::Clock;
 use crate::sys::input;
@@ -24,27 +22,27 @@ struct Guarded {
 }
 
 /// Reads the payload from stdin. The agents let a call through on a panic, so one counts as a denial.
-pub fn decide(clock: Clock) -> Decision {
-    match catch_unwind(|| read_and_judge(clock)) {
+pub fn decide(coverage: Coverage, clock: Clock) -> Decision {
+    match catch_unwind(|| read_and_judge(coverage, clock)) {
         Ok(Ok(decision)) => decision,
         Ok(Err(error)) => Decision::CannotJudge(error),
         Err(_) => Decision::CannotJudge(Error::new("the guard itself failed")),
     }
 }
 
-fn read_and_judge(clock: Clock) -> Result<Decision> {
+fn read_and_judge(coverage: Coverage, clock: Clock) -> Result<Decision> {
     if input::stdin_is_terminal() {
         return Err(Error::new("it reads an agent's payload on stdin").hint(Hint::CheckByHand));
     }
     let cwd = WorkingDir::of_this_process().or_as_the_shell_remembers();
     let payload = input::decode(input::read_stdin()?);
     match agents::read_hook_call(&payload, &cwd)? {
-        Some(hook) => judge(hook, clock),
+        Some(hook) => judge(hook, coverage, clock),
         None => Ok(Decision::Allow),
     }
 }
 
-fn judge(hook: HookCall, clock: Clock) -> Result<Decision> {
+fn judge(hook: HookCall, coverage: Coverage, clock: Clock) -> Result<Decision> {
     let mut conversation = hook
         .session
         .as_deref()
@@ -71,12 +69,17 @@ fn judge(hook: HookCall, clock: Clock) -> Result<Decision> {
             RootState::Broken(_) | RootState::Whole(_) => {}
         }
     }
-    if hook.has_run && !is_of_subagent {
-        return Ok(Decision::Checkpointed(save_checkpoints(
-            &hook.call, &guarded, clock,
-        )));
+    let is_due = match hook.call {
+        ToolCall::Write(_) => hook.has_run,
+        ToolCall::Shell { .. } => hook.has_run || coverage == Coverage::Full,
+        ToolCall::SubagentReturned(_) => false,
+    };
+    if !is_due {
+        return Ok(Decision::Allow);
     }
-    Ok(Decision::Allow)
+    Ok(Decision::Checkpointed(Box::new(save_checkpoints(
+        hook, &guarded, coverage, clock,
+    ))))
 }
 
 /// `seen` are the roots at which the conversation has seen a sound worktree.
@@ -107,34 +110,26 @@ fn find_guarded(hook: &HookCall, mut seen: Vec<PathBuf>) -> Result<Vec<Guarded>>
     Ok(guarded)
 }
 
-fn save_checkpoints(call: &ToolCall, guarded: &[Guarded], clock: Clock) -> Vec<Saved> {
-    let _handover = Handover::start(clock.now());
-    let written = match call {
-        ToolCall::Write(files) => files.as_slice(),
-        _ => &[],
-    };
-    let mut done = HashSet::new();
-    let mut saved = Vec::new();
+fn save_checkpoints(
+    hook: HookCall,
+    guarded: &[Guarded],
+    coverage: Coverage,
+    clock: Clock,
+) -> Saved {
+    let mut folders: Vec<&Path> = hook
+        .call
+        .places()
+        .into_iter()
+        .map(|(_, folder)| folder)
+        .collect();
+    let mut vanished = Vec::new();
     for Guarded { expected, .. } in guarded {
-        if let RootState::Linked(dirs) = &expected.state
-            && done.insert(&expected.root)
-        {
-            saved.push(save_checkpoint(
-                &expected.root,
-                &dirs.git_dir,
-                written,
-                clock,
-            ));
+        if let RootState::Broken(flaw) = &expected.state {
+            // Git would take such a folder for a part of the checkout above it.
+            folders.retain(|folder| !folder.starts_with(&expected.root));
+            vanished.extend(Remains::find(expected, flaw).repo);
         }
     }
-    saved
-}
-
-/// A checkpoint never fails the tool call.
-fn save_checkpoint(root: &Path, admin: &Path, written: &[PathBuf], clock: Clock) -> Saved {
-    match catch_unwind(|| checkpoint::save(root, admin, written, clock)) {
-        Ok(Ok(too_large)) => Saved::AllBut { too_large },
-        Ok(Err(error)) => Saved::Nothing(error),
-        Err(_) => Saved::Nothing(Error::new("the guard itself failed")),
-    }
+    let done = checkpoints::save(&hook, &folders, &vanished, coverage, clock);
+    Saved::new(hook, done, coverage, clock.now())
 }

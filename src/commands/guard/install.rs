@@ -153,10 +153,12 @@ impl Install<'_> {
     fn wanted_entries(&self, agent: &dyn Agent, command: &str, installed: usize) -> Vec<HookEntry> {
         let without_checkpoints = agent.hook_entries(command, false);
         match self.direction {
-            Direction::Install => {
-                let has_checkpoints = installed > without_checkpoints.len();
-                agent.hook_entries(command, self.args.checkpoints || has_checkpoints)
+            Direction::Install
+                if self.args.checkpoints || installed > without_checkpoints.len() =>
+            {
+                agent.hook_entries(&format!("{command} --checkpoints"), true)
             }
+            Direction::Install => without_checkpoints,
             Direction::Uninstall if self.args.checkpoints && installed > 0 => without_checkpoints,
             Direction::Uninstall => Vec::new(),
         }

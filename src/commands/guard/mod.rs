@@ -3,17 +3,18 @@
 mod add;
 mod args;
 mod check;
+mod checkpoints;
 mod decision;
 mod events;
 mod hook;
 mod install;
-mod locate;
 mod restore;
 mod self_test;
 
 pub use add::Add;
 pub use args::{Args, CheckArgs, VerbArgs};
 pub use check::{check, check_without_verb};
+pub use checkpoints::Coverage;
 pub use events::read_log;
 pub use hook::decide;
 pub use install::{Direction, Install};

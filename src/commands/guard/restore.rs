@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::locate::locate;
 use crate::commands::context::Context;
+use crate::commands::locate::locate;
 use crate::commands::verb::{LockRequest, Planned, Report, Verb};
-use crate::error::{Error, ErrorKind, Hint, Result};
+use crate::error::{Error, ErrorKind, Hint, Result, UndoCommand};
 use crate::git::abbreviate;
 use crate::git::head::Head;
 use crate::git::repo::Repo;
+use crate::rescue::lifetime::{Lifetime, Terms};
 use crate::rescue::remains::{BRANCH_PREFIX, Remains};
 use crate::rescue::restore::Note;
-use crate::rescue::restore::vanished::{Mended, Restoration};
+use crate::rescue::restore::rebuild::{Mended, Restoration};
+use crate::rescue::timeline::Timeline;
 use crate::sys::duration::Duration;
 use crate::sys::{files, identity};
 use crate::text::{ReportPath, show};
@@ -75,10 +77,11 @@ impl Verb for Restore<'_> {
 
     fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
         if let Diagnosis::Sound { root } = &self.first_look {
-            return Ok(Planned::Stop(RestoreReport::new(
-                root,
-                "it is sound already",
-            )));
+            let report = RestoreReport::new(root, "it is sound already");
+            return Ok(Planned::Stop(RestoreReport {
+                notes: Vec::from_iter(lost_work(root, context)?),
+                ..report
+            }));
         }
         match diagnose(&self.path, self.branch, context)? {
             Diagnosis::Sound { root } => Ok(Planned::Stop(RestoreReport::new(
@@ -99,7 +102,17 @@ impl Verb for Restore<'_> {
     }
 
     fn apply(&mut self, plan: Restoration, context: &Context) -> Result<RestoreReport> {
-        let restored = plan.carry_out(context.now())?;
+        // A bad setting must not leave a denial without a way out.
+        let lifetime = plan
+            .remains
+            .repo
+            .as_ref()
+            .and_then(|repo| Lifetime::read(repo.settings().ok()?).ok());
+        let terms = Terms {
+            now: context.now(),
+            lifetime: lifetime.unwrap_or(Lifetime::FOR_GOOD),
+        };
+        let restored = plan.carry_out(terms)?;
         let done = match restored.mended {
             Mended::Relinked => "repaired its link,",
             Mended::Rebuilt => "rebuilt",
@@ -110,6 +123,27 @@ impl Verb for Restore<'_> {
             ..RestoreReport::new(&plan.remains.root, message)
         })
     }
+}
+
+/// Names the entry that has what a sound worktree has lost.
+fn lost_work(root: &Path, context: &Context) -> Result<Option<Note>> {
+    let Some(worktree) = Repo::at(root)? else {
+        return Ok(None);
+    };
+    let worktree = worktree.trusted()?;
+    let mut timeline = Timeline::read(&worktree)?;
+    timeline.look_for_losses(|placed| placed.place.is_at(root), context.now());
+    Ok(timeline.still_lost(root, context.now()).and_then(|placed| {
+        let command = UndoCommand {
+            git: context.git_for(&worktree),
+            id: placed.id().into(),
+        };
+        Some(Note::StillLost {
+            kind: placed.record().kind,
+            loss: placed.record().loss.clone()?,
+            command,
+        })
+    }))
 }
 
 fn diagnose(path: &Path, branch: Option<&str>, context: &Context) -> Result<Diagnosis> {
@@ -130,7 +164,7 @@ fn diagnose(path: &Path, branch: Option<&str>, context: &Context) -> Result<Diag
     let remains = Remains::find(&expected, flaw);
 
     // A folder that nothing marks as a worktree is one only by the caller's word or by our own records.
-    let has_record = remains.checkpoint.is_some()
+    let has_record = remains.saved.is_some()
         || remains
             .branch()
             .is_some_and(|name| name.starts_with(BRANCH_PREFIX));
@@ -198,5 +232,9 @@ impl Report for RestoreReport {
         for note in &self.notes {
             ui.line(format!("  {note}"));
         }
+    }
+
+    fn exit_status(&self) -> u8 {
+        self.notes.iter().any(Note::is_failure).into()
     }
 }

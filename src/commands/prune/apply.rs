@@ -19,9 +19,10 @@ use crate::git::repo::Repo;
 use crate::git::{StoredId, layout, operation, refs, registry};
 use crate::history::merged::MergeState;
 use crate::rescue::journal::{BranchFate, Journal, Task};
-use crate::rescue::manifest::Cause;
+use crate::rescue::lifetime::Terms;
+use crate::rescue::record::Cause;
 use crate::rescue::removal;
-use crate::rescue::store::Rescue;
+use crate::rescue::saving::Rescue;
 use crate::sys::clock::Clock;
 use crate::sys::duration::Duration;
 use crate::sys::lock::{Attempt, Lock};
@@ -155,19 +156,14 @@ impl Remover<'_> {
             return keep(Reason::Unknown(Doubt::Replaced));
         }
 
-        let rescue = Rescue::begin(
-            self.repo,
-            Cause::Prune,
-            &facts.root,
-            &facts.head,
-            self.clock.now(),
-        )?;
+        let terms = Terms {
+            now: self.clock.now(),
+            lifetime: self.policy.rescue_lifetime,
+        };
+        let rescue = Rescue::begin(&worktree, &facts.root, Cause::Removal, terms)?;
         let journal = Journal {
-            id: rescue.id().into(),
-            task: Task::Remove,
-            root: facts.root.clone().into(),
-            admin: admin.into(),
             branch: branch_to_delete(outcome),
+            ..Journal::new(rescue.id(), Task::Remove, &facts.root, admin)
         };
         if let Err(stop) = self.move_aside(facts, &journal) {
             journal.roll_back_removal(self.repo)?;
@@ -214,7 +210,7 @@ impl Remover<'_> {
                 keep => keep,
             });
         }
-        outcome.rescue = Some(moved.rescue);
+        outcome.rescue = Some(moved.rescue.into_entry());
         moved
             .journal
             .delete_folder()

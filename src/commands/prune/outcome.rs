@@ -4,7 +4,7 @@ use super::facts::Facts;
 use super::plan::Ruling;
 use super::reason::Reason;
 use crate::error::Error;
-use crate::rescue::store::Rescue;
+use crate::rescue::entry::Entry;
 
 pub struct Outcome {
     pub facts: Facts,
@@ -13,7 +13,7 @@ pub struct Outcome {
     pub is_branch_deleted: bool,
     /// Why git would not delete the branch.
     pub branch_error: Option<Error>,
-    pub rescue: Option<Rescue>,
+    pub rescue: Option<Entry>,
     /// The branch that was made for commits which nothing else holds.
     pub new_branch: Option<String>,
 }

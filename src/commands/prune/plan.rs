@@ -194,7 +194,7 @@ mod tests {
         Policy {
             idle: USUAL_IDLE,
             missing_idle: USUAL_MISSING_IDLE,
-            rescue_lifetime: Duration::Never,
+            rescue_lifetime: Default::default(),
             base: Base::default(),
             keep: vec![KeepPattern::new(b"keep-*", &WorkingDir::at("/"))],
             shapes: Default::default(),

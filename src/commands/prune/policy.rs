@@ -9,7 +9,7 @@ use crate::git::branches;
 use crate::git::repo::Repo;
 use crate::git::settings::bad_value;
 use crate::history::base::Base;
-use crate::rescue::expiry;
+use crate::rescue::lifetime::Lifetime;
 use crate::sys::duration::Duration;
 use crate::sys::working_dir::WorkingDir;
 use crate::sys::{identity, paths};
@@ -25,7 +25,7 @@ const LONG_LIVED: [&str; 5] = ["main", "master", "trunk", "develop", "release/*"
 pub struct Policy {
     pub idle: Duration,
     pub missing_idle: Duration,
-    pub rescue_lifetime: Duration,
+    pub rescue_lifetime: Lifetime,
     pub base: Base,
     pub keep: Vec<KeepPattern>,
     pub shapes: Shapes,
@@ -68,7 +68,7 @@ impl Policy {
             missing_idle: settings
                 .parsed("wt-prune.missingIdle")?
                 .unwrap_or(USUAL_MISSING_IDLE),
-            rescue_lifetime: expiry::lifetime(settings)?,
+            rescue_lifetime: Lifetime::read(settings)?,
             base: base(repo, args)?,
             keep,
             shapes,

@@ -1,4 +1,4 @@
-//! `undo`: finds the rescue of a removal, and brings the worktree back.
+//! `undo`: brings back a removed worktree, or any other entry of the timeline.
 
 use std::path::{Path, PathBuf};
 
@@ -6,28 +6,24 @@ use serde::Serialize;
 
 use super::scope::repos_around;
 use crate::commands::context::Context;
-use crate::commands::verb::{LockRequest, Planned, Report, Verb};
+use crate::commands::undo::{Door, Outcome};
+use crate::commands::verb::Report;
 use crate::error::{Error, Hint, Result};
 use crate::git::repo::Repo;
-use crate::rescue::journal::{self, Settled};
-use crate::rescue::manifest::Cause;
-use crate::rescue::restore::removed::RemovalUndo;
-use crate::rescue::store::Rescue;
-use crate::sys::duration::Duration;
-use crate::text::{ReportPath, Tense, show};
+use crate::rescue::record::Kind;
+use crate::rescue::restore::{Note, Request, Target};
+use crate::rescue::timeline::{PlacedEntry, Timeline};
+use crate::text::{ReportPath, show};
 use crate::ui::Ui;
 use crate::worktree::locks::{LockName, RepoLock};
-
-const WAIT_FOR_PRUNE: Duration = Duration::Seconds(60);
 
 pub struct Undo {
     repo: Repo,
     /// With nothing named, the latest removal is meant.
     named: Option<Named>,
-    settled: Vec<Settled>,
 }
 
-/// The id of a rescue, or the path that a worktree had.
+/// The id of an entry, or the path that a worktree had.
 struct Named {
     typed: PathBuf,
     as_root: PathBuf,
@@ -38,6 +34,8 @@ pub struct UndoReport {
     restored: Option<String>,
     path: Option<ReportPath>,
     notes: Vec<String>,
+    #[serde(skip)]
+    has_failed: bool,
 }
 
 impl Undo {
@@ -49,99 +47,118 @@ impl Undo {
                 typed: typed.into(),
                 as_root: context.cwd.resolve(typed)?,
             };
-            knowing = repos_around(&name.as_root, context)
-                .find(|repo| matches!(find(repo, Some(&name)), Ok(Some(_))));
+            let knows_it = |repo: &Repo| {
+                Timeline::read(repo)
+                    .is_ok_and(|timeline| matches!(find(&timeline, Some(&name)), Ok(Some(_))))
+            };
+            knowing = repos_around(&name.as_root, context).find(knows_it);
             named = Some(name);
         }
         let repo = match knowing {
             Some(repo) => repo.trusted()?,
             None => context.repo()?,
         };
-        Ok(Self {
-            repo: repo.common(),
-            named,
-            settled: Vec::new(),
-        })
-    }
-
-    fn report(&self, rescue: Option<&Rescue>, tense: Tense) -> UndoReport {
-        let mut notes: Vec<_> = self.settled.iter().map(ToString::to_string).collect();
-        let path = rescue.map(|rescue| ReportPath::from(rescue.manifest.worktree.as_path()));
-        if let Some(path) = &path {
-            notes.push(format!(
-                "{} {path}",
-                tense.pick("brought back", "would bring back")
-            ));
-        }
-        UndoReport {
-            restored: rescue.map(|rescue| rescue.id().into()),
-            path,
-            notes,
-        }
+        Ok(Self { repo, named })
     }
 }
 
-impl Verb for Undo {
-    type Plan = RemovalUndo;
+impl Door for Undo {
     type Report = UndoReport;
 
-    fn locks(&self) -> Vec<LockRequest> {
-        let lock = RepoLock::new(&self.repo, LockName::Registry);
-        vec![LockRequest {
-            lock,
-            command: "git wt-prune".into(),
-            wait: WAIT_FOR_PRUNE,
-        }]
+    const COMMAND: &'static str = "git wt-prune";
+
+    fn repo(&self) -> &Repo {
+        &self.repo
     }
 
-    fn recover(&mut self) -> Result<()> {
-        self.settled = journal::recover(&self.repo)?;
-        Ok(())
+    fn own_lock(&self) -> Option<RepoLock> {
+        Some(RepoLock::new(&self.repo, LockName::Registry))
     }
 
-    fn plan(&mut self, _context: &Context) -> Result<Planned<Self>> {
-        // An interrupted removal is the latest one, so to roll it back was the undo.
-        let is_done = self.settled.iter().any(Settled::has_brought_back);
-        let found = find(&self.repo, self.named.as_ref())?;
-        if is_done && (found.is_none() || self.named.is_none()) {
-            return Ok(Planned::Stop(self.report(None, Tense::Did)));
-        }
-        let Some(rescue) = found else {
+    fn means_the_latest(&self) -> bool {
+        self.named.is_none()
+    }
+
+    fn choose(&self, timeline: &Timeline, _context: &Context) -> Result<Request> {
+        let Some(placed) = find(timeline, self.named.as_ref())? else {
             let message = match &self.named {
                 Some(named) => format!("no rescue is known for {}", show(&named.typed)),
                 None => "there is no removal to undo".into(),
             };
             return Err(Error::new(message).hint(Hint::ListRemovals));
         };
-        RemovalUndo::plan(&self.repo, rescue).map(Planned::Go)
+        Ok(Request {
+            repo: self.repo.clone(),
+            placed: placed.clone(),
+            target: Target::OwnIfFree,
+            paths: Vec::new(),
+            command: "git wt-prune undo",
+        })
     }
 
-    fn preview(&mut self, plan: RemovalUndo, _context: &Context) -> Result<UndoReport> {
-        Ok(self.report(Some(&plan.rescue), Tense::Would))
-    }
-
-    fn apply(&mut self, plan: RemovalUndo, _context: &Context) -> Result<UndoReport> {
-        let note = plan.carry_out(&self.repo)?;
-        let mut report = self.report(Some(&plan.rescue), Tense::Did);
-        report.notes.extend(note.map(|note| note.to_string()));
-        Ok(report)
+    fn report(&self, outcome: Outcome, context: &Context) -> UndoReport {
+        let mut notes: Vec<_> = outcome.settled.iter().map(ToString::to_string).collect();
+        let Some(undone) = outcome.undone else {
+            return UndoReport {
+                restored: None,
+                path: None,
+                notes,
+                has_failed: false,
+            };
+        };
+        notes.push(format!(
+            "{} {}",
+            outcome.tense.pick("brought back", "would bring back"),
+            show(&undone.root)
+        ));
+        notes.extend(undone.notes.iter().map(ToString::to_string));
+        if let Some(new) = &undone.rescue {
+            let (git, expiry) = (context.git_for(&self.repo), new.expiry(outcome.lifetime));
+            notes.push(format!(
+                "undo with `{git} wt-prune undo {}` ({expiry})",
+                new.id()
+            ));
+        }
+        UndoReport {
+            restored: Some(undone.entry.id().into()),
+            path: Some(undone.root.into()),
+            notes,
+            has_failed: undone.notes.iter().any(Note::is_failure),
+        }
     }
 }
 
-fn find(repo: &Repo, named: Option<&Named>) -> Result<Option<Rescue>> {
+fn find<'a>(timeline: &'a Timeline, named: Option<&Named>) -> Result<Option<&'a PlacedEntry>> {
     if let Some(id) = named.and_then(|named| named.typed.to_str())
-        && let Some(rescue) = Rescue::open(repo, id)?
+        && let Some(placed) = timeline.find(id)?
     {
-        return Ok(Some(rescue));
+        return Ok(Some(placed));
     }
-    Ok(Rescue::all(repo)?.into_iter().find(|rescue| {
-        rescue.manifest.cause == Cause::Prune
-            && named.is_none_or(|named| rescue.manifest.is_of(&named.as_root))
-    }))
+    let mut removals = timeline
+        .entries
+        .iter()
+        .filter(|placed| placed.record().kind == Kind::Prune);
+    let Some(named) = named else {
+        // One whose worktree is back already would only replace newer work.
+        return Ok(removals.find(|placed| !placed.place.is_live()));
+    };
+    let is_there = |placed: &&PlacedEntry| {
+        placed.place.is_at(&named.as_root) || *placed.record().worktree == named.as_root
+    };
+    let removal = removals.find(|placed| is_there(placed) && !placed.place.is_live());
+    let mut of_vanished = timeline
+        .entries
+        .iter()
+        .filter(|placed| placed.record().kind == Kind::Checkpoint && placed.place.is_vacated());
+    Ok(removal.or_else(|| of_vanished.find(is_there)))
 }
 
 impl Report for UndoReport {
     fn show(&self, ui: &Ui) {
         self.notes.iter().for_each(|note| ui.line(note));
+    }
+
+    fn exit_status(&self) -> u8 {
+        self.has_failed.into()
     }
 }

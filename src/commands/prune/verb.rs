@@ -13,9 +13,9 @@ use crate::commands::context::Context;
 use crate::commands::verb::{LockRequest, Planned, Verb};
 use crate::error::{ErrorKind, Result};
 use crate::git::repo::Repo;
-use crate::rescue::expiry;
 use crate::rescue::journal::{self, Settled};
-use crate::rescue::store::Rescue;
+use crate::rescue::record::Record;
+use crate::rescue::{expiry, timeline};
 use crate::sys::duration::Duration;
 use crate::sys::lock::Holder;
 use crate::sys::process::ProcessTable;
@@ -27,7 +27,7 @@ pub struct Prune {
     repo: Repo,
     only: Vec<PathBuf>,
     policy: Policy,
-    /// A repository that has never had a linked worktree or a rescue gets no file of ours, not even a lock.
+    /// A repository that has never had a linked worktree or a timeline gets no file of ours, not even a lock.
     has_work: bool,
     /// The run has said already that this host has no process table.
     has_warned: bool,
@@ -45,8 +45,7 @@ impl Prune {
         let found = scope.repo.trusted()?;
         // The worktree by which we came here may go in this run.
         let repo = found.common();
-        let has_work =
-            repo.common_dir.join("worktrees").exists() || repo.own_path("rescues").exists();
+        let has_work = repo.common_dir.join("worktrees").exists() || timeline::has_entries(&repo);
         let policy = match Policy::read(&found, args, &context.cwd) {
             // Under a root, a repository with nothing to prune need not have the base.
             Err(error) if error.kind() == ErrorKind::NoSuchCommit && args.all && !has_work => {
@@ -90,7 +89,7 @@ impl Prune {
     fn finish(
         &mut self,
         outcomes: Vec<Outcome>,
-        expired: Result<Vec<Rescue>>,
+        expired: Result<Vec<Record>>,
         tense: Tense,
         context: &Context,
     ) -> Result<RepoReport> {

@@ -1,9 +1,29 @@
-//! Bringing a worktree back: after a reset, after a removal, or after it has vanished.
+//! The one restore. [`put_back`] lays a snapshot over a checkout, and the other files prepare that checkout:
+//!
+//! - [`in_place`] saves the present state of a sound worktree, and discards it.
+//! - [`removed`] builds a removed worktree beside its place, from its own admin directory.
+//! - [`rebuild`] mends or builds a worktree around whatever is in its folder.
+//! - [`partial`] clears the way for some files only.
+//!
+//! [`Undo`] chooses among them.
 
-mod fill;
+pub mod comparison;
+mod file_set;
+mod history;
+mod in_place;
+mod laying;
+mod merging;
 mod note;
-pub mod removed;
-pub mod reset;
-pub mod vanished;
+mod partial;
+mod put_back;
+pub mod rebuild;
+mod removed;
+mod request;
+mod submodules;
+mod undo;
 
-pub use note::Note;
+pub(super) use file_set::FileSet;
+pub use note::{Note, gaps_of};
+pub use partial::is_among;
+pub use request::{Request, Target};
+pub use undo::{Undo, Undone};

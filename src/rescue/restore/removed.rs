@@ -2,166 +2,250 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-
+use super::file_set::FileSet;
+use super::in_place::choose_method;
+use super::laying::Tally;
 use super::note::Note;
+use super::put_back::{GitState, PutBack};
+use super::{history, submodules};
 use crate::error::{Cannot, Error, Hint, Result};
-use crate::git::branches::{self, BranchUse};
+use crate::git::branches::BranchUse;
 use crate::git::head::Head;
 use crate::git::repo::Repo;
-use crate::git::{checkout, layout, refs, registry};
+use crate::git::{layout, reflog, refs, registry};
+use crate::rescue::entry::{Contents, Entry};
 use crate::rescue::journal::{Journal, Task};
-use crate::rescue::manifest::Cause;
-use crate::rescue::store::Rescue;
+use crate::rescue::worktree_id;
 use crate::sys::copy::{self, Method};
-use crate::sys::{access, files, input, paths, write};
+use crate::sys::{access, files, paths, write};
 use crate::text::show;
 use crate::worktree::gitlink::{self, RootState};
 
 const WHY: &str = "git wt-prune undo";
 
-#[derive(Debug)]
 pub struct RemovalUndo {
-    pub rescue: Rescue,
-    old_admin_name: PathBuf,
-    /// A folder that was missing may be back, still pointing at the admin directory that we took.
-    folder_is_back: bool,
+    entry: Entry,
+    root: PathBuf,
+    is_folder_back: bool,
+    /// Where the folder was missing at the removal, this has what it held.
+    checkpoint: Option<Entry>,
+}
+
+/// Says what keeps a removed worktree from its old place.
+pub fn obstacle(repo: &Repo, entry: &Entry, root: &Path) -> Result<Option<Error>> {
+    let taken = Error::new(format!("{} is taken", show(root)));
+    if registry::find(&repo.common_dir, root)?.is_some() {
+        return Ok(Some(
+            taken.hint(Hint::MoveWorktreeAway { root: root.into() }),
+        ));
+    }
+    if !is_folder_back(entry, root) && !files::is_vacant(root)? {
+        return Ok(Some(taken.hint(Hint::MoveFolderAway { root: root.into() })));
+    }
+    Ok(None)
+}
+
+/// A folder that was missing may be back, still pointing at the admin directory that we took.
+fn is_folder_back(entry: &Entry, root: &Path) -> bool {
+    entry.record.folder_was_missing
+        && matches!(gitlink::test(root), RootState::Broken(flaw) if flaw.is_orphaned())
 }
 
 impl RemovalUndo {
-    pub fn plan(repo: &Repo, rescue: Rescue) -> Result<Self> {
-        let manifest = &rescue.manifest;
-        let root = manifest.worktree.as_path();
-        let (Cause::Prune, Some(old_admin_name)) = (manifest.cause, &manifest.admin_name) else {
-            let message = format!("rescue {} is not of a removal", rescue.id());
-            return Err(Error::new(message).hint(Hint::TryFreshUndo {
-                id: rescue.id().into(),
-            }));
-        };
-        let folder_is_back = manifest.folder_was_missing
-            && matches!(gitlink::test(root), RootState::Broken(flaw) if flaw.is_orphaned());
-        let taken = Error::new(format!("{} is taken", show(root)));
-        if registry::find(&repo.common_dir, root)?.is_some() {
-            return Err(taken.hint(Hint::MoveWorktreeAway { root: root.into() }));
+    pub fn new(entry: Entry, root: &Path, checkpoint: Option<Entry>) -> Self {
+        Self {
+            is_folder_back: is_folder_back(&entry, root),
+            entry,
+            root: root.into(),
+            checkpoint,
         }
-        if !folder_is_back && !files::is_vacant(root)? {
-            return Err(taken.hint(Hint::MoveFolderAway { root: root.into() }));
-        }
-        Ok(Self {
-            old_admin_name: old_admin_name.to_path_buf(),
-            rescue,
-            folder_is_back,
-        })
     }
 
     /// The caller holds the registry's lock.
-    pub fn carry_out(&self, repo: &Repo) -> Result<Option<Note>> {
+    pub fn carry_out(&self, repo: &Repo, contents: &Contents, tally: &mut Tally) -> Result<()> {
+        let name = self
+            .entry
+            .record
+            .admin_name
+            .as_ref()
+            .map_or(paths::name(&self.root), |name| paths::name(name));
+        let admin = files::free_name(
+            &repo
+                .common_dir
+                .join("worktrees")
+                .join(paths::from_bytes(name)),
+        );
+        let keeps_rescue = has_last_copy_of_log(repo, contents)?;
         let journal = Journal {
-            id: self.rescue.id().into(),
-            task: Task::Undo,
-            root: self.rescue.manifest.worktree.clone(),
-            admin: files::free_name(&repo.common_dir.join("worktrees").join(&self.old_admin_name))
-                .into(),
-            branch: None,
+            keeps_rescue,
+            ..Journal::new(self.entry.id(), Task::Undo, &self.root, &admin)
+        };
+        let checkpoint = match &self.checkpoint {
+            Some(checkpoint) if !self.is_folder_back => {
+                Some(checkpoint.contents(repo, &self.root)?)
+            }
+            _ => None,
         };
         journal.write(repo)?;
-        let built = self.build(repo, &journal);
+        let built = self.build(repo, &journal, contents, checkpoint.as_ref(), tally);
         journal.settle_undo(repo)?;
-        built.map_err(|error| error.hint(Hint::RescueUntouched))
+        built.map_err(|error| error.hint(Hint::RescueUntouched))?;
+
+        if let Some(checkpoint) = &checkpoint {
+            let worktree = repo.sibling(&admin, Some(&self.root));
+            for snapshot in &checkpoint.checkouts[1..] {
+                submodules::fill(&worktree, checkpoint, snapshot, tally)?;
+            }
+        }
+        if keeps_rescue {
+            tally.notes.push(Note::RescueKept(self.entry.id().into()));
+        }
+        Ok(())
     }
 
-    fn build(&self, repo: &Repo, journal: &Journal) -> Result<Option<Note>> {
+    fn build(
+        &self,
+        repo: &Repo,
+        journal: &Journal,
+        contents: &Contents,
+        checkpoint: Option<&Contents>,
+        tally: &mut Tally,
+    ) -> Result<()> {
         let (root, admin) = (journal.root.as_path(), journal.admin.as_path());
-        self.put_admin_back(repo, journal)?;
-        let note = self.put_head_back(&repo.sibling(admin, None))?;
-        if self.folder_is_back {
+        let snapshot = contents.top();
+        let set = FileSet::of(snapshot);
+        let method = if journal.keeps_rescue {
+            choose_method(root, snapshot, set.size(contents)?)?
+        } else {
+            Method::HardLink
+        };
+        history::bring_objects(repo, contents, snapshot)?;
+        put_admin_back(repo, journal, &snapshot.saved_in.state, method)?;
+        if journal.keeps_rescue
+            && let Some(id) = &self.entry.record.worktree_id
+        {
+            worktree_id::set(&repo.sibling(admin, None), id)?;
+        }
+        tally
+            .notes
+            .extend(put_head_back(&repo.sibling(admin, None), contents)?);
+        if self.is_folder_back {
             layout::point_at(root, admin)?;
-            layout::point_back(admin, root)?;
-            return Ok(note);
+            return layout::point_back(admin, root);
         }
 
         let transit = journal.transit();
         layout::point_back(admin, root)?;
         write::make_folders(&transit)?;
-        self.give_to_old_owner(&transit);
+        give_to_old_owner(&transit, &snapshot.saved_in.state);
         layout::point_at(&transit, admin)?;
-        let worktree = repo.sibling(admin, Some(&transit));
-        let manifest = &self.rescue.manifest;
-        checkout::write_absent_files(&worktree, |path| {
-            !manifest.files.contains(path) && !manifest.absent.contains(path)
-        })?;
-        self.rescue.put_files_back(&transit)?;
-        if !admin.ends_with(&self.old_admin_name) && admin.join("modules").exists() {
-            redirect_submodules(&transit, &self.old_admin_name, admin)?;
-        }
-        checkout::refresh_index(&worktree);
-        write::rename(&transit, root)?;
-        Ok(note)
-    }
-
-    fn put_admin_back(&self, repo: &Repo, journal: &Journal) -> Result<()> {
-        let admin = journal.admin.as_path();
-        write::make_shared_folders(paths::parent(admin), repo.sharing()?)?;
-        // This fails if git has just given the name to another worktree.
-        std::fs::create_dir(admin).at("create", admin)?;
-        self.give_to_old_owner(admin);
-        repo.sharing()?.apply(admin);
-        journal.lock()?;
-        for saved in files::list(&self.rescue.admin())? {
-            if !saved.ends_with("locked") && !saved.ends_with("gitdir") {
-                copy::tree(&saved, &paths::moved_into(admin, &saved), Method::Copy)?;
+        let checkout = &repo.sibling(admin, Some(&transit));
+        match checkpoint {
+            Some(contents) => PutBack {
+                checkout,
+                contents,
+                snapshot: contents.top(),
+                method: Method::Copy,
             }
-        }
-        Ok(())
-    }
-
-    fn give_to_old_owner(&self, folder: &Path) {
-        if let Some(owner) = access::owner_of(&self.rescue.admin()) {
-            access::give(folder, owner);
-        }
-    }
-
-    /// The index and files belong to the old commit, so a branch that has moved on is left alone.
-    fn put_head_back(&self, worktree: &Repo) -> Result<Option<Note>> {
-        let Head {
-            branch: Some(branch),
-            commit: Some(commit),
-        } = self.rescue.manifest.head()
-        else {
-            return Ok(None);
-        };
-        let tip = refs::branch_tip(worktree, &branch)?;
-        let note = if BranchUse::read(worktree)?.is_used_elsewhere(worktree, &branch)? {
-            Note::OldBranchInUse(branch)
-        } else if tip.is_none() {
-            branches::create(&worktree.common(), &branch, commit, WHY)?;
-            branches::forget_settings(worktree, &branch);
-            for (key, value) in &self.rescue.manifest.settings {
-                worktree
-                    .git()
-                    .args(["config", "--local", "--add", "--", key, value])
-                    .run()?;
+            .around_what_is_there(tally)?,
+            None => PutBack {
+                checkout,
+                contents,
+                snapshot,
+                method,
             }
-            return Ok(None);
-        } else if tip == Some(commit) {
-            return Ok(None);
-        } else {
-            Note::OldBranchMoved(branch)
-        };
-        refs::set_head(worktree, &Head::detached(commit), WHY)?;
-        Ok(Some(note))
+            .over_clean_checkout(&set, GitState::Nothing, tally)?,
+        }
+        // The rescue is about to be dropped, so it must have given all that it holds.
+        if checkpoint.is_none()
+            && let Some(failure) = tally.notes.iter().find(|note| note.is_failure())
+        {
+            return Err(Error::new(failure.to_string()));
+        }
+        submodules::relink(checkout, &set, root)?;
+        write::rename(&transit, root)
     }
 }
 
-/// Another worktree has taken the admin directory's old name, which the submodules' gitlinks still use.
-fn redirect_submodules(folder: &Path, old_name: &Path, admin: &Path) -> Result<()> {
-    let modules = |name: &[u8]| [b"/worktrees/", name, b"/modules/"].concat();
-    let (old, new) = (modules(paths::bytes(old_name)), modules(paths::name(admin)));
-    files::for_each_file(folder, |file| {
-        if file.ends_with(".git") {
-            let gitlink = input::read(file, input::SMALL).at("read", file)?;
-            write::replace(file, &gitlink.replace(&old, &new))?;
+/// Whether a branch of the same name has been made since ours was deleted. The old one's reflog has no place then.
+fn has_last_copy_of_log(repo: &Repo, contents: &Contents) -> Result<bool> {
+    let Some(branch) = &contents.top().branch else {
+        return Ok(false);
+    };
+    if refs::branch_tip(repo, branch)?.is_none() {
+        return Ok(false);
+    }
+    let present = reflog::read(repo, &refs::branch_ref(branch))?;
+    let mut only_saved: Vec<_> = history::branch_log(contents, contents.top())
+        .iter()
+        .map(|step| step.to)
+        .collect();
+    only_saved.retain(|commit| {
+        Some(*commit) != contents.top().head_commit()
+            && !present.iter().any(|step| step.to == *commit)
+    });
+    Ok(!refs::unheld_commits(repo, &only_saved)?.is_empty())
+}
+
+fn put_admin_back(
+    repo: &Repo,
+    journal: &Journal,
+    saved_admin: &Path,
+    method: Method,
+) -> Result<()> {
+    let admin = journal.admin.as_path();
+    write::make_shared_folders(paths::parent(admin), repo.sharing()?)?;
+    // This fails if git has just given the name to another worktree.
+    std::fs::create_dir(admin).at("create", admin)?;
+    give_to_old_owner(admin, saved_admin);
+    repo.sharing()?.apply(admin);
+    journal.lock()?;
+    for saved in files::list(saved_admin)? {
+        if !saved.ends_with("locked") && !saved.ends_with("gitdir") {
+            // Git writes into the small files as they are, and an undo that fails has to leave the rescue untouched.
+            let method = if saved.ends_with("modules") {
+                method
+            } else {
+                Method::Copy
+            };
+            copy::tree(&saved, &paths::moved_into(admin, &saved), method)?;
         }
-        Ok(())
-    })
+    }
+    Ok(())
+}
+
+fn give_to_old_owner(folder: &Path, saved_admin: &Path) {
+    if let Some(owner) = access::owner_of(saved_admin) {
+        access::give(folder, owner);
+    }
+}
+
+/// The index and files belong to the old commit, so a branch that has moved on is left alone.
+fn put_head_back(worktree: &Repo, contents: &Contents) -> Result<Option<Note>> {
+    let Head {
+        branch: Some(branch),
+        commit: Some(commit),
+    } = contents.top().head()
+    else {
+        return Ok(None);
+    };
+    let tip = refs::branch_tip(worktree, &branch)?;
+    let note = if BranchUse::read(worktree)?.is_used_elsewhere(worktree, &branch)? {
+        Note::OldBranchInUse(branch)
+    } else if tip.is_none() {
+        history::create_branch(
+            worktree,
+            &branch,
+            commit,
+            Some((contents, contents.top())),
+            WHY,
+        )?;
+        return Ok(None);
+    } else if tip == Some(commit) {
+        return Ok(None);
+    } else {
+        Note::OldBranchMoved(branch)
+    };
+    refs::set_head(worktree, &Head::detached(commit), WHY)?;
+    Ok(Some(note))
 }

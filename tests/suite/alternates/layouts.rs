@@ -46,11 +46,11 @@ proptest! {
             repos[moved] = format!("attic/r{moved}");
             before = repos.each_ref().map(|repo| if option.contains("--repack") { Default::default() } else { lab.objects(repo) });
         }
-        let files = lab.files(".", &["objects"]);
+        let files = lab.files(".", &["objects", "upkeep"]);
 
         lab.fix(&format!("--all {option}")).exits(0);
 
-        prop_assert_eq!(lab.files(".", &["objects"]), files);
+        prop_assert_eq!(lab.files(".", &["objects", "upkeep"]), files);
         prop_assert_eq!(repos.each_ref().map(needed), needed_before);
         for (repo, before) in repos.iter().zip(before) {
             prop_assert!(lab.objects(repo).is_superset(&before), "{}", repo);

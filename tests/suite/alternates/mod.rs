@@ -61,7 +61,7 @@ impl Lab {
         assert_eq!(
             self.sh(
                 repo,
-                "cd $(git rev-parse --git-common-dir); find . -name 'tmp_upkeep*' -o -name '*.lock' -o -name gc.pid"
+                "cd $(git rev-parse --git-common-dir); find . -name upkeep -prune -o \\( -name 'tmp_upkeep*' -o -name '*.lock' -o -name gc.pid \\) -print"
             ),
             ""
         );
@@ -81,7 +81,7 @@ fn slots() -> Lab {
 #[test]
 fn mends_a_clone_whose_lender_was_archived() {
     let (lab, clone) = (slots(), "slots/130/work-work");
-    let before = lab.files(clone, &["objects"]);
+    let before = lab.files(clone, &["objects", "upkeep"]);
     lab.run(
         ".",
         &format!("mv slots/115 slots/attic; git -C {clone} log"),
@@ -102,7 +102,7 @@ fn mends_a_clone_whose_lender_was_archived() {
 
     lab.sh(".", "rm -rf slots/attic");
     lab.stands_alone(clone);
-    assert_eq!(lab.files(clone, &["objects"]), before);
+    assert_eq!(lab.files(clone, &["objects", "upkeep"]), before);
     assert!(
         lab.sh(clone, "cat .git/objects/info/alternates.upkeep-*")
             .ends_with("slots/115/work/.git/objects")

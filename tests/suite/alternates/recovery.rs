@@ -46,12 +46,16 @@ fn finds_a_donor_by_its_objects_and_not_by_its_name() {
         ),
     ] {
         let lab = Lab::with_borrower(script);
-        let before = lab.files("clone", &["objects"]);
+        let before = lab.files("clone", &["objects", "upkeep"]);
         lab.run(".", &format!("{FIX} clone {options}"))
             .exits(0)
             .says("found objects at");
         lab.stands_alone("clone");
-        assert_eq!(lab.files("clone", &["objects"]), before, "{script}");
+        assert_eq!(
+            lab.files("clone", &["objects", "upkeep"]),
+            before,
+            "{script}"
+        );
         lab.run(
             "clone",
             "git cat-file -e $(echo secret | git hash-object --stdin)",
@@ -91,7 +95,7 @@ fn with_no_donor_it_adds_what_can_be_had_and_reports_each_branch() {
         "cd clone; git switch -q --orphan alone; commit x; git switch -q main; put c edited; mv ../lender ~/away",
     );
     let before = (
-        lab.files("clone", &["objects"]),
+        lab.files("clone", &["objects", "upkeep"]),
         lab.read("clone/.git/objects/info/alternates"),
     );
 
@@ -104,7 +108,7 @@ fn with_no_donor_it_adds_what_can_be_had_and_reports_each_branch() {
     assert!(strings(&item["not_whole"]).contains(&"refs/heads/main"));
     assert_eq!(
         (
-            lab.files("clone", &["objects"]),
+            lab.files("clone", &["objects", "upkeep"]),
             lab.read("clone/.git/objects/info/alternates")
         ),
         before

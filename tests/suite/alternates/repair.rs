@@ -6,14 +6,20 @@ fn detaching_links_the_objects_and_changes_nothing_else() {
     let lab = Lab::with_borrower(
         "touch $(ls lender/.git/objects/pack/*.pack | sed s/pack$/keep/); git -C lender multi-pack-index write",
     );
-    let before = (lab.files("lender", &[]), lab.files("clone", &["objects"]));
+    let before = (
+        lab.files("lender", &[]),
+        lab.files("clone", &["objects", "upkeep"]),
+    );
     assert_eq!(
         lab.fix("clone").exits(0).item("repos", "clone")["action"],
         "none"
     );
     lab.fix("--detach clone").exits(0);
     assert_eq!(
-        (lab.files("lender", &[]), lab.files("clone", &["objects"])),
+        (
+            lab.files("lender", &[]),
+            lab.files("clone", &["objects", "upkeep"])
+        ),
         before
     );
     assert_eq!(

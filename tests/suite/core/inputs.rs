@@ -38,7 +38,7 @@ fn utf16_is_read_with_its_mark_and_refused_without() {
 fn a_stray_file_in_any_of_our_folders_is_passed_over() {
     let lab = Lab::with_clones("git worktree add -q ../wt; git wt-prune --idle 0");
     let litter = "cd .git/upkeep; mkdir -p cache journal locks overrides
-                  for folder in . * ../worktrees; do mkdir -p $folder; printf '\\0\\1' > $folder/.DS_Store; backdate $folder/.DS_Store; done";
+                  for folder in . */ ../worktrees; do mkdir -p $folder; printf '\\0\\1' > $folder/.DS_Store; backdate $folder/.DS_Store; done";
     lab.sh("repo", litter);
     for command in [
         PRUNE,

@@ -245,7 +245,7 @@ fn plain_git_can_apply_a_rescue_until_it_expires() {
     );
     assert_eq!(lab.state("repo"), before);
 
-    lab.run("repo", "git -c upkeep.rescueExpire=0 fresh reset -y")
+    lab.run("repo", "expire_rescues; git fresh reset -y")
         .exits(0)
         .says(&format!("Dropped expired rescue {id}"));
     lab.run("repo", "git for-each-ref; ls .git/upkeep/rescues")

@@ -57,9 +57,9 @@ fn keeps_all_else_through_a_symlink_and_can_be_repeated_and_undone() {
         .says("claude: unchanged");
     assert_eq!(
         lab.read("dotfiles/claude.json")
-            .matches("wt-guard hook")
+            .matches("wt-guard hook --checkpoints")
             .count(),
-        3
+        4
     );
     lab.sh(".", "git wt-guard uninstall --checkpoints");
     assert_eq!(

@@ -101,7 +101,7 @@ fn an_interrupted_removal_is_made_good_from_the_checkpoint() {
 }
 
 #[test]
-fn private_files_survive_a_rewrite_a_second_removal_and_an_empty_submodule() {
+fn private_files_survive_a_rewrite_a_second_removal_and_a_submodule_without_a_repository() {
     let lab = Lab::with_repo(
         "commit .gitignore .env; git init -q ../lib; (cd ../lib; commit code); git submodule -q add $LAB/lib; git commit -qm lib",
     );
@@ -113,7 +113,7 @@ fn private_files_survive_a_rewrite_a_second_removal_and_an_empty_submodule() {
     lab.agent_writes("lib/code", "put lib/code edited");
     lab.run(
         "repo",
-        "rm -rf ../wt; put ../wt/.env second; git wt-guard restore ../wt",
+        "rm -rf ../wt .git/modules .git/worktrees/wt/modules; put ../wt/.env second; git wt-guard restore ../wt",
     )
     .exits(0)
     .says("its submodule is not checked out");
@@ -223,8 +223,11 @@ fn a_new_worktree_in_the_same_place_does_not_overwrite_the_old_checkpoint() {
     );
     lab.agent_writes("second", "put second");
     assert_eq!(
-        lab.sh("repo", "git for-each-ref 'refs/upkeep/*/changes' | wc -l"),
-        "2"
+        lab.sh(
+            "wt",
+            "git upkeep undo $(git upkeep log | tail -1 | cut -f1) >&2; ls"
+        ),
+        "README\nfirst"
     );
 }
 

@@ -25,6 +25,7 @@ put() { mkdir -p "$(dirname "$1")"; printf '%s\n' "${2-$1}" > "$1"; }
 commit() { put "$@"; git add -- "$1"; git commit -qm "add $1"; }
 drop() { git rm -rq -- "$1"; git commit -qm "drop $1"; }
 text() { for i in $(seq "${2-20}"); do echo "line $i of the $1 module, with enough words to count"; done; }
+expire_rescues() { sed -i.old 's/"expires":"[0-9]*/"expires":"2020/' .git/upkeep/rescues/*/manifest.json; rm .git/upkeep/rescues/*/*.old; }
 backdate() { find "$@" -exec touch -h -t 202001010000 {} +; }
 "#;
 

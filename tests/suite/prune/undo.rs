@@ -102,7 +102,7 @@ fn rescues_are_listed_and_expire_with_a_word() {
     .exits(1);
     lab.run("repo", &format!("{PRUNE} -q")).is_silent();
 
-    lab.run("repo", "git -c upkeep.rescueExpire=0 wt-prune -q")
+    lab.run("repo", "expire_rescues; git wt-prune -q")
         .exits(0)
         .says(&format!("Dropped expired rescue {id}"));
     lab.run("repo", "git for-each-ref; find .git/upkeep")

@@ -6,7 +6,10 @@ use crate::commands::context::Context;
 use crate::commands::fresh::checkout::Checkout;
 use crate::commands::verb::{Planned, Report, Verb};
 use crate::error::Result;
+use crate::git::repo::Repo;
 use crate::git::{StoredId, abbreviate};
+use crate::rescue::lifetime::Terms;
+use crate::rescue::repair;
 use crate::text::{ReportPath, Tense, count};
 use crate::ui::Ui;
 use crate::worktree::catalog::{self, NewCatalog};
@@ -36,10 +39,23 @@ impl Verb for WriteCatalog<'_> {
         Ok(self.report(&new, Tense::Would))
     }
 
-    fn apply(&mut self, new: NewCatalog, _context: &Context) -> Result<CatalogWritten> {
-        new.write(&self.checkout.repo)?;
+    fn apply(&mut self, new: NewCatalog, context: &Context) -> Result<CatalogWritten> {
+        write_catalog(&new, &self.checkout.repo, context)?;
         Ok(self.report(&new, Tense::Did))
     }
+}
+
+/// A catalog that another tool wrote goes on the timeline first.
+pub fn write_catalog(new: &NewCatalog, repo: &Repo, context: &Context) -> Result<()> {
+    if catalog::is_foreign(repo)? {
+        repair::save_file(
+            repo,
+            repo.root()?,
+            catalog::PATH.as_ref(),
+            Terms::read(repo.settings()?, context.now())?,
+        )?;
+    }
+    new.write(repo)
 }
 
 impl WriteCatalog<'_> {

@@ -1,5 +1,9 @@
 //! `fix`: the remedies that discard nothing.
 
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::catalog::write_catalog;
 use super::changed::{Changed, closing_check, not_fetched, stopped_by_job, stopped_by_remote};
 use crate::commands::context::Context;
 use crate::commands::fresh::args::Network;
@@ -11,7 +15,7 @@ use crate::git::refs::{self, RefEdit};
 use crate::git::status::Status;
 use crate::git::{ObjectId, abbreviate, checkout, operation};
 use crate::history::remote::{Tip, Upstream, WantedBase};
-use crate::rescue::snapshot;
+use crate::rescue::discard::unreproducible;
 use crate::sys::duration::Duration;
 use crate::sys::files;
 use crate::sys::lock::Holder;
@@ -86,7 +90,7 @@ impl Verb for Fix<'_> {
             self.fast_forward(&step.to)?;
         }
         if plan.rebuilds_catalog {
-            NewCatalog::of(repo, self.checkout.head()?)?.write(repo)?;
+            write_catalog(&NewCatalog::of(repo, self.checkout.head()?)?, repo, context)?;
         }
         self.report(&plan, Tense::Did, context)
     }
@@ -120,17 +124,16 @@ impl Fix<'_> {
         tip: &Tip,
     ) -> Result<()> {
         let status = Status::read(&self.checkout.repo)?;
-        let ours = snapshot::unreproducible(&self.checkout.repo, &status)?;
-        if ours.is_empty() && status.submodules.is_empty() {
-            return Ok(());
-        }
-        for file in objects.diff_commits(head, tip.commit)? {
+        let differences = objects.diff_commits(head, tip.commit)?;
+        let arriving: HashSet<&Path> = differences.iter().map(|file| file.path.as_path()).collect();
+        let ours = unreproducible(&self.checkout.repo, &status, |path| arriving.contains(path))?;
+        for file in &differences {
             if file.new.is_some_and(|new| new.is_submodule()) {
                 continue;
             }
             let is_ours =
                 ours.contains(&file.path) && files::exists(&self.checkout.root.join(&file.path));
-            if is_ours || replaces_a_submodule(&file, &status) {
+            if is_ours || replaces_a_submodule(file, &status) {
                 let message = format!(
                     "{} changes {}, and so would overwrite your version",
                     tip.name,

@@ -1,4 +1,4 @@
-//! `undo`: brings back what a reset or an earlier undo has saved.
+//! `undo`: brings back what a reset or an earlier undo has saved, or any other entry of the timeline.
 
 use serde::Serialize;
 
@@ -6,192 +6,167 @@ use super::changed::stopped_by_job;
 use crate::commands::context::Context;
 use crate::commands::fresh::checkout::Checkout;
 use crate::commands::fresh::verdict::Verdict;
-use crate::commands::verb::{LockRequest, Planned, Report, Verb, require_yes};
-use crate::error::{Error, GitAt, Hint, Result};
+use crate::commands::undo::{Door, Outcome, show_notes};
+use crate::commands::verb::Report;
+use crate::error::{Error, Hint, Result};
 use crate::git::abbreviate;
-use crate::rescue::expiry::{self, Expiry};
-use crate::rescue::manifest::Cause;
-use crate::rescue::restore::Note;
-use crate::rescue::restore::reset::ResetUndo;
-use crate::rescue::store::Rescue;
-use crate::sys::duration::Duration;
+use crate::git::repo::Repo;
+use crate::rescue::entry::Entry;
+use crate::rescue::lifetime::Lifetime;
+use crate::rescue::place::Standing;
+use crate::rescue::record::Kind;
+use crate::rescue::restore::{self, Note, Request, Target, Undone};
+use crate::rescue::timeline::{PlacedEntry, Timeline};
 use crate::sys::lock::Holder;
-use crate::text::{Tense, count, show};
-use crate::ui::{Answer, Question, Ui};
+use crate::text::{count, show};
+use crate::ui::{Question, Ui};
 use crate::worktree::locks::RepoLock;
 
 pub struct Undo<'a> {
-    checkout: &'a Checkout,
-    id: Option<&'a str>,
-    lifetime: Duration,
+    pub checkout: &'a Checkout,
+    pub id: Option<&'a str>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum UndoReport {
     Stopped(Verdict),
-    Undone(Undone),
+    Done {
+        exit: u8,
+        restored: Option<String>,
+        /// The rescue of what the undo itself has discarded.
+        rescue: Option<String>,
+        #[serde(skip)]
+        lines: Vec<String>,
+        #[serde(skip)]
+        notes: Vec<Note>,
+    },
 }
 
-#[derive(Serialize)]
-pub struct Undone {
-    exit: u8,
-    restored: String,
-    /// The rescue of what the undo itself has discarded.
-    rescue: Option<String>,
-    #[serde(skip)]
-    lines: Vec<String>,
-    #[serde(skip)]
-    notes: Vec<Note>,
-}
-
-impl Verb for Undo<'_> {
-    type Plan = ResetUndo;
+impl Door for Undo<'_> {
     type Report = UndoReport;
 
-    fn locks(&self) -> Vec<LockRequest> {
-        self.checkout.request_lock("undo", Duration::ZERO)
+    const COMMAND: &'static str = "git fresh undo";
+
+    fn repo(&self) -> &Repo {
+        &self.checkout.repo
     }
 
-    fn when_busy(&mut self, _lock: &RepoLock, holder: Holder) -> Result<UndoReport> {
-        stopped_by_job(self.checkout, holder).map(UndoReport::Stopped)
+    fn own_lock(&self) -> Option<RepoLock> {
+        Some(self.checkout.lock())
     }
 
-    fn plan(&mut self, _context: &Context) -> Result<Planned<Self>> {
-        let rescue = self.find()?;
-        self.require_of_this_worktree(&rescue)?;
-        ResetUndo::plan(&self.checkout.repo, rescue).map(Planned::Go)
+    fn means_the_latest(&self) -> bool {
+        false
     }
 
-    fn preview(&mut self, plan: ResetUndo, _context: &Context) -> Result<UndoReport> {
-        Ok(UndoReport::Undone(Undone::of(plan, Tense::Would)))
-    }
-
-    fn question(&self, plan: &ResetUndo, _context: &Context) -> Option<Question> {
-        Some(Question::Confirm(format!(
-            "Bring back {}?",
-            describe(&plan.old)
-        )))
-    }
-
-    fn heed(&mut self, plan: ResetUndo, answer: Answer) -> Result<ResetUndo> {
-        require_yes(&answer)?;
-        ResetUndo::plan(&self.checkout.repo, plan.old)
-    }
-
-    fn apply(&mut self, mut plan: ResetUndo, context: &Context) -> Result<UndoReport> {
-        let new = plan.carry_out(&self.checkout.repo, context.clock)?;
-        let mut undone = Undone::of(plan, Tense::Did);
-        undone
-            .lines
-            .push(how_to_undo(self.checkout, &new, self.lifetime));
-        undone.rescue = Some(new.id().into());
-        Ok(UndoReport::Undone(undone))
-    }
-}
-
-impl<'a> Undo<'a> {
-    pub fn new(checkout: &'a Checkout, id: Option<&'a str>) -> Result<Self> {
-        Ok(Self {
-            checkout,
-            id,
-            lifetime: expiry::lifetime(checkout.repo.settings()?)?,
+    fn choose(&self, timeline: &Timeline, _context: &Context) -> Result<Request> {
+        let (found, complaint) = match self.id {
+            Some(id) => (
+                timeline.find(id)?,
+                format!("there is no rescue {}", id.escape_debug()),
+            ),
+            None => {
+                let mut own = timeline.at(&self.checkout.root);
+                (
+                    own.find(|placed| is_of_reset(placed)),
+                    "this worktree has no rescue".into(),
+                )
+            }
+        };
+        let placed = found.ok_or_else(|| Error::new(complaint).hint(Hint::ListRescues))?;
+        // What a reset has saved of a worktree that is gone may be brought back in any other.
+        let is_gone = matches!(placed.place.standing, Standing::Gone { .. })
+            && !placed.place.root.join(".git").exists();
+        let target = if is_gone && is_of_reset(placed) {
+            Target::Other(Box::new(self.checkout.repo.clone()))
+        } else {
+            Target::Own
+        };
+        Ok(Request {
+            repo: self.checkout.repo.clone(),
+            placed: placed.clone(),
+            target,
+            paths: Vec::new(),
+            command: Self::COMMAND,
         })
     }
 
-    fn find(&self) -> Result<Rescue> {
-        let repo = &self.checkout.repo;
-        let (found, complaint) = match self.id {
-            Some(id) => (
-                Rescue::open(repo, id)?,
-                format!("there is no rescue {}", id.escape_debug()),
-            ),
-            None => (self.latest()?, "this worktree has no rescue".into()),
+    fn when_busy(&self, lock: &RepoLock, holder: Holder) -> Result<UndoReport> {
+        if lock.path() != self.checkout.lock().path() {
+            return Err(lock.busy(&holder));
+        }
+        stopped_by_job(self.checkout, holder).map(UndoReport::Stopped)
+    }
+
+    fn question(&self, undo: &restore::Undo, _context: &Context) -> Option<Question> {
+        Some(Question::Confirm(format!(
+            "Bring back {}?",
+            self.describe(&undo.preview())
+        )))
+    }
+
+    fn report(&self, outcome: Outcome, _context: &Context) -> UndoReport {
+        let mut lines: Vec<_> = outcome.settled.iter().map(ToString::to_string).collect();
+        let Some(undone) = outcome.undone else {
+            return UndoReport::Done {
+                exit: 0,
+                restored: None,
+                rescue: None,
+                lines,
+                notes: Vec::new(),
+            };
         };
-        found.ok_or_else(|| Error::new(complaint).hint(Hint::ListRescues))
-    }
-
-    fn latest(&self) -> Result<Option<Rescue>> {
-        let Checkout { repo, root, .. } = self.checkout;
-        Ok(Rescue::all(repo)?.into_iter().find(|rescue| {
-            // A new worktree can get the name of an old one, so the place has to agree too.
-            matches!(rescue.manifest.cause, Cause::Reset | Cause::Undo)
-                && self.has_our_name(rescue)
-                && (!repo.is_linked() || rescue.manifest.is_of(root))
-        }))
-    }
-
-    fn has_our_name(&self, rescue: &Rescue) -> bool {
-        let name = rescue.manifest.admin_name.as_ref();
-        name.is_some_and(|name| name.as_path() == self.checkout.repo.worktree_key())
-    }
-
-    fn require_of_this_worktree(&self, rescue: &Rescue) -> Result<()> {
-        let id = rescue.id().to_owned();
-        let root = rescue.manifest.worktree.as_path();
-        let refusal = Error::new(format!("rescue {id} is of {}", show(root)));
-        match rescue.manifest.cause {
-            Cause::Prune => Err(refusal.hint(Hint::UndoRemoval { id })),
-            Cause::Checkpoint => {
-                let by_hand = Hint::ApplyCheckpoint {
-                    stash: rescue.changes_ref(),
-                    files: rescue.files().into(),
-                };
-                Err(refusal
-                    .hint(Hint::Restore { root: root.into() })
-                    .hint(by_hand))
-            }
-            Cause::Reset | Cause::Undo => {
-                let is_ours =
-                    rescue.manifest.is_of(&self.checkout.root) || self.has_our_name(rescue);
-                // The rescue of a worktree that is gone may be brought back in any other.
-                if is_ours || !root.join(".git").exists() {
-                    return Ok(());
-                }
-                Err(refusal.hint(Hint::UndoResetThere {
-                    git: GitAt::Folder(root.into()),
-                    id,
-                }))
-            }
+        lines.push(format!(
+            "{} {}",
+            outcome.tense.pick("brought back", "would bring back"),
+            self.describe(&undone)
+        ));
+        lines.extend(
+            undone
+                .rescue
+                .iter()
+                .map(|new| how_to_undo(self.checkout, new, outcome.lifetime)),
+        );
+        UndoReport::Done {
+            exit: undone.notes.iter().any(Note::is_failure).into(),
+            restored: Some(undone.entry.id().into()),
+            rescue: undone.rescue.map(|new| new.record.id),
+            lines,
+            notes: undone.notes,
         }
     }
 }
 
-fn describe(rescue: &Rescue) -> String {
-    let manifest = &rescue.manifest;
-    format!(
-        "{} at {} and {} from rescue {}",
-        manifest.branch.as_deref().unwrap_or("HEAD"),
-        manifest.commit().map(abbreviate).unwrap_or_default(),
-        count(manifest.files.len(), "path"),
-        rescue.id()
-    )
+fn is_of_reset(placed: &PlacedEntry) -> bool {
+    matches!(placed.record().kind, Kind::Reset | Kind::Undo)
 }
 
-pub fn how_to_undo(checkout: &Checkout, rescue: &Rescue, lifetime: Duration) -> String {
+impl Undo<'_> {
+    fn describe(&self, undone: &Undone) -> String {
+        let record = &undone.entry.record;
+        let mut text = format!("{} from rescue {}", count(undone.paths, "path"), record.id);
+        if let Some(commit) = record.head_commit().filter(|_| !undone.is_partial) {
+            text = format!(
+                "{} at {} and {text}",
+                record.branch.as_deref().unwrap_or("HEAD"),
+                abbreviate(commit)
+            );
+        }
+        if undone.root != self.checkout.root {
+            text += &format!(", in {}", show(&undone.root));
+        }
+        text
+    }
+}
+
+pub fn how_to_undo(checkout: &Checkout, rescue: &Entry, lifetime: Lifetime) -> String {
     format!(
         "undo with `{} fresh undo {}` ({})",
         checkout.git,
         rescue.id(),
-        Expiry::of(rescue, lifetime)
+        rescue.expiry(lifetime)
     )
-}
-
-impl Undone {
-    fn of(plan: ResetUndo, tense: Tense) -> Self {
-        let line = format!(
-            "{} {}",
-            tense.pick("brought back", "would bring back"),
-            describe(&plan.old)
-        );
-        Self {
-            exit: 0,
-            restored: plan.old.id().into(),
-            rescue: None,
-            lines: vec![line],
-            notes: plan.notes,
-        }
-    }
 }
 
 impl Report for UndoReport {
@@ -202,9 +177,9 @@ impl Report for UndoReport {
             // The JSON has all that a verdict has to say.
             Self::Stopped(_) if ui.is_json() => {}
             Self::Stopped(verdict) => verdict.show(ui),
-            Self::Undone(undone) => {
-                undone.notes.iter().for_each(|note| ui.warn(note));
-                undone.lines.iter().for_each(|line| ui.line(line));
+            Self::Done { lines, notes, .. } => {
+                show_notes(notes, ui);
+                lines.iter().for_each(|line| ui.line(line));
             }
         }
     }
@@ -212,7 +187,7 @@ impl Report for UndoReport {
     fn exit_status(&self) -> u8 {
         match self {
             Self::Stopped(verdict) => verdict.exit,
-            Self::Undone(undone) => undone.exit,
+            Self::Done { exit, .. } => *exit,
         }
     }
 }

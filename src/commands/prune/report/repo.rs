@@ -12,7 +12,6 @@ use crate::commands::prune::policy::Policy;
 use crate::commands::prune::reason::Reason;
 use crate::error::{Error, GitAt, Result};
 use crate::git::repo::Repo;
-use crate::rescue::expiry::Expiry;
 use crate::sys::lock::Holder;
 use crate::text::{Tense, show};
 use crate::ui::Ui;
@@ -140,7 +139,7 @@ impl RepoReport {
             line(format!("  its commits are on the new branch {new_branch}"));
         }
         if let Some(rescue) = &outcome.rescue {
-            let expiry = Expiry::of(rescue, self.policy.rescue_lifetime);
+            let expiry = rescue.expiry(self.policy.rescue_lifetime);
             line(format!(
                 "  undo with `{} wt-prune undo {}` ({expiry})",
                 self.git,

@@ -12,7 +12,7 @@ use crate::commands::prune::policy::USUAL_IDLE;
 use crate::commands::prune::reason::Reason;
 use crate::commands::verb::Report;
 use crate::error::Error;
-use crate::rescue::expiry::Expiry;
+use crate::rescue::lifetime::Expiry;
 use crate::sys::duration::Duration;
 use crate::sys::files;
 use crate::text::{ReportPath, Tense, count, size};
@@ -196,7 +196,7 @@ impl WorktreeRow {
                 .map(|reason| reason.explain(&report.policy, report.now))
                 .collect(),
             rescue: rescue.map(|rescue| rescue.id().into()),
-            expires: rescue.map(|rescue| Expiry::of(rescue, report.policy.rescue_lifetime)),
+            expires: rescue.map(|rescue| rescue.expiry(report.policy.rescue_lifetime)),
             branch_removed: outcome.is_branch_deleted,
             branch_created: outcome.new_branch.clone(),
             size: outcome
@@ -204,7 +204,7 @@ impl WorktreeRow {
                 .contents
                 .as_ref()
                 .map_or(0, |contents| contents.size),
-            saved_files: rescue.map(|rescue| rescue.files().into()),
+            saved_files: rescue.and_then(|rescue| Some(rescue.saved_files()?.into())),
         }
     }
 

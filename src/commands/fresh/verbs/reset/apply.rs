@@ -1,113 +1,68 @@
-//! The steps of a reset: save, discard, clear what has come to light, and do the same in each submodule.
+//! The steps of a reset: save the worktree and its submodules, discard, and clear what has come to light.
 
 use crate::error::{Error, Hint, Result};
 use crate::git::objects::Objects;
-use crate::git::repo::Repo;
-use crate::git::status::{Status, Submodule};
-use crate::git::{ObjectId, checkout, refs};
+use crate::git::refs;
 use crate::history::remote::Remotes;
-use crate::rescue::discard::{Discard, Goal, remove_saved, without_others_property};
-use crate::rescue::manifest::Cause;
-use crate::rescue::store::Rescue;
-use crate::sys::clock::Clock;
-use crate::sys::files;
+use crate::rescue::discard::{self, Discard, Goal};
+use crate::rescue::lifetime::Terms;
+use crate::rescue::record::Cause;
+use crate::rescue::saving::Rescue;
 use crate::text::show;
 
 /// Resets the worktree that `remotes` belong to, and returns its rescue.
-pub fn reset(remotes: Remotes, discard: &Discard, clock: Clock) -> Result<Rescue> {
-    let mut rescue = discard.save(remotes.repo, Cause::Reset, clock.now())?;
-    match discard_what_is_saved(remotes, discard, &mut rescue, clock) {
-        Ok(()) => Ok(rescue),
-        Err(error) => Err(error.hint(Hint::UndoPartialReset {
-            id: rescue.id().into(),
-        })),
+pub fn reset(remotes: Remotes, top: &mut Discard, terms: Terms) -> Result<Rescue> {
+    let mut submodules = Vec::new();
+    survey_submodules(remotes, top, &mut submodules)
+        .map_err(|error| error.hint(Hint::NothingChanged))?;
+    let mut rescue = discard::save(top, &submodules, Cause::Reset, terms)?;
+    for (position, discard) in [top].into_iter().chain(&mut submodules).enumerate() {
+        let done = discard.carry_out(&mut rescue, position);
+        let done =
+            done.and_then(|()| discard::clear_uncovered_files(discard, &mut rescue, position));
+        done.map_err(|error| {
+            error.hint(Hint::UndoPartialReset {
+                id: rescue.id().into(),
+            })
+        })?;
     }
+    Ok(rescue)
 }
 
-fn discard_what_is_saved(
-    remotes: Remotes,
-    discard: &Discard,
-    rescue: &mut Rescue,
-    clock: Clock,
-) -> Result<()> {
-    let repo = remotes.repo;
-    discard.carry_out(repo, rescue)?;
-    if discard.status.left_out > 0 {
-        // `git sparse-checkout reapply` would delete the ignored files outside the cone.
-        checkout::run(repo, repo.git().args(["read-tree", "-m", "-u", "HEAD"]))?;
-    }
-    let status = clear_uncovered_files(repo, rescue)?;
-
-    for submodule in &status.submodules {
-        let mut entries = status.index.entries();
-        if let Some(entry) = entries.find(|entry| entry.path == submodule.path)
-            && let Some(saved) =
-                reset_submodule(remotes, submodule, entry.id(), &discard.goal, clock)?
-        {
-            rescue
-                .manifest
-                .submodules
-                .push((submodule.path.clone().into(), saved.id().into()));
-            rescue.save_manifest()?;
+/// Adds each submodule of `outer` that has to change, and after it its own.
+fn survey_submodules(remotes: Remotes, outer: &Discard, found: &mut Vec<Discard>) -> Result<()> {
+    let objects = Objects::open(&outer.checkout)?;
+    let goal_tree = objects.tree_or_empty(outer.goal.head.commit)?;
+    for submodule in &outer.status.submodules {
+        let Some(wanted) = objects
+            .entry(goal_tree, &submodule.path)?
+            .filter(|entry| entry.is_submodule())
+        else {
+            continue;
+        };
+        let (repo, path, commit) = (&submodule.repo, outer.path.join(&submodule.path), wanted.id);
+        Remotes { repo, ..remotes }.fetch_commit(commit)?;
+        if !Objects::open(repo)?.has(commit) {
+            let message = format!("the submodule {} lacks the commit {commit}", show(&path));
+            return Err(Error::new(message).hint(Hint::FetchInSubmodule));
+        }
+        let head = refs::head(repo)?;
+        let branch = if head.commit == Some(commit) {
+            head.branch
+        } else {
+            None
+        };
+        let goal = Goal {
+            clears_ignored: outer.goal.clears_ignored,
+            ..Goal::new(branch, commit)
+        };
+        let discard = Discard::survey(repo, &path, goal)?;
+        if !discard.changes_nothing() {
+            let mut inner = Vec::new();
+            survey_submodules(remotes, &discard, &mut inner)?;
+            found.push(discard);
+            found.extend(inner);
         }
     }
     Ok(())
-}
-
-/// A submodule that has to change gets a rescue in its own repository, which is where its commits are.
-fn reset_submodule(
-    remotes: Remotes,
-    submodule: &Submodule,
-    commit: ObjectId,
-    outer_goal: &Goal,
-    clock: Clock,
-) -> Result<Option<Rescue>> {
-    let repo = &submodule.repo;
-    let remotes = Remotes { repo, ..remotes };
-    remotes.fetch_commit(commit)?;
-    if !Objects::open(repo)?.has(commit) {
-        let message = format!(
-            "the submodule {} lacks the commit {commit}",
-            show(&submodule.path)
-        );
-        return Err(Error::new(message).hint(Hint::FetchInSubmodule));
-    }
-    let head = refs::head(repo)?;
-    let branch = if head.commit == Some(commit) {
-        head.branch
-    } else {
-        None
-    };
-    let mut goal = Goal::new(branch, commit);
-    goal.clears_ignored = outer_goal.clears_ignored;
-    let discard = Discard::survey(repo, goal)?;
-    if discard.changes_nothing() {
-        return Ok(None);
-    }
-    reset(remotes, &discard, clock).map(Some)
-}
-
-/// Saves and removes what the old ignore rules were hiding, which may uncover more. Returns the last status.
-fn clear_uncovered_files(repo: &Repo, rescue: &mut Rescue) -> Result<Status> {
-    let root = repo.root()?;
-    loop {
-        let status = Status::read(repo)?;
-        let untracked = status.untracked().map(ToOwned::to_owned).collect();
-        let mut paths = without_others_property(repo, untracked)?.rest;
-        // A path that is back already has a live writer, and to save it again would replace what was saved first.
-        paths.retain(|path| matches!(files::obstacle(&rescue.files(), path), Ok(None)));
-        if paths.is_empty() {
-            return Ok(status);
-        }
-        for path in &paths {
-            rescue.keep(root, path)?;
-        }
-        rescue.save_manifest()?;
-        for path in &paths {
-            remove_saved(root, path, rescue)?;
-        }
-        if !paths.iter().any(|path| path.ends_with(".gitignore")) {
-            return Ok(status);
-        }
-    }
 }

@@ -3,9 +3,12 @@
 mod apply;
 mod goal;
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use self::goal::Destination;
+use super::catalog::write_catalog;
 use super::changed::{Changed, closing_check, stopped_by_job, stopped_by_remote};
 use super::undo::how_to_undo;
 use crate::commands::context::Context;
@@ -16,8 +19,12 @@ use crate::commands::verb::{LockRequest, Planned, Report, Verb, require_yes};
 use crate::error::{Hint, Result};
 use crate::git::abbreviate;
 use crate::git::objects::Objects;
+use crate::rescue::checkpoint;
 use crate::rescue::discard::{Discard, Goal};
 use crate::rescue::expiry::{self, describe_drop};
+use crate::rescue::lifetime::{Lifetime, Terms};
+use crate::rescue::restore::Note;
+use crate::rescue::timeline::Timeline;
 use crate::sys::duration::Duration;
 use crate::sys::files;
 use crate::sys::lock::Holder;
@@ -35,7 +42,7 @@ pub struct ResetPlan {
     discard: Discard,
     /// How many commits the branch loses.
     own_commits: usize,
-    lifetime: Duration,
+    lifetime: Lifetime,
 }
 
 #[derive(Serialize)]
@@ -70,7 +77,7 @@ impl Verb for Reset<'_> {
 
     fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
         let repo = &self.checkout.repo;
-        let lifetime = expiry::lifetime(repo.settings()?)?;
+        let lifetime = Lifetime::read(repo.settings()?)?;
         let goal = match goal::find(self.checkout, self.args, context)? {
             Destination::Known(goal) => goal,
             Destination::Unreachable(why) => {
@@ -80,7 +87,7 @@ impl Verb for Reset<'_> {
                 )?)));
             }
         };
-        let discard = Discard::survey(repo, goal)?;
+        let discard = Discard::survey(repo, Path::new(""), goal)?;
         let own_commits = count_own_commits(&Objects::open(repo)?, &discard)?;
         Ok(Planned::Go(ResetPlan {
             discard,
@@ -122,13 +129,17 @@ impl Verb for Reset<'_> {
 
     fn heed(&mut self, plan: ResetPlan, answer: Answer) -> Result<ResetPlan> {
         require_yes(&answer)?;
-        let discard = Discard::survey(&self.checkout.repo, plan.discard.goal)?;
+        let discard = Discard::survey(&self.checkout.repo, Path::new(""), plan.discard.goal)?;
         Ok(ResetPlan { discard, ..plan })
     }
 
-    fn apply(&mut self, plan: ResetPlan, context: &Context) -> Result<ResetReport> {
+    fn apply(&mut self, mut plan: ResetPlan, context: &Context) -> Result<ResetReport> {
         let Checkout { repo, root, .. } = self.checkout;
-        let discard = &plan.discard;
+        let discard = &mut plan.discard;
+        let terms = Terms {
+            now: context.now(),
+            lifetime: plan.lifetime,
+        };
         let expired = expiry::drop_expired(repo, plan.lifetime, context.now())?;
         let mut actions: Vec<_> = expired
             .iter()
@@ -139,14 +150,21 @@ impl Verb for Reset<'_> {
         let mut rescue = None;
         if !discard.changes_nothing() {
             let remotes = self.checkout.remotes(&self.args.network, context)?;
-            let saved = apply::reset(remotes, discard, context.clock)?;
-            let moved = count(saved.manifest.files.len(), "path");
+            // The checkpoints only add to the rescue, so a reset does not depend on them.
+            let remembered = Timeline::read(repo)
+                .and_then(|mut timeline| timeline.remember_losses_at(root, terms));
+            let saved = apply::reset(remotes, discard, terms)?;
+            let moved = count(saved.count_paths(), "path");
+            let saved = saved.into_entry();
             actions.push(format!(
                 "{}, and moved {moved} into a rescue",
                 describe_move(&discard.goal)
             ));
             actions.push(how_to_undo(self.checkout, &saved, plan.lifetime));
             rescue = Some(saved.id().to_owned());
+            if let Err(error) = remembered.and_then(|()| checkpoint::after_our_step(repo, terms)) {
+                actions.push(Note::NoNewCheckpoint(error).to_string());
+            }
         }
         for path in &discard.spared {
             actions.push(format!(
@@ -175,20 +193,21 @@ impl Reset<'_> {
         context: &Context,
     ) -> Result<Verdict> {
         let repo = &self.checkout.repo;
+        let commit = goal.head.commit.map_or_else(|| self.checkout.head(), Ok)?;
         if had_catalog && !catalog::is_tracked(repo)? {
-            NewCatalog::of(repo, goal.commit)?.write(repo)?;
+            write_catalog(&NewCatalog::of(repo, commit)?, repo, context)?;
         }
         // What the user typed may have been a branch that has moved on since.
-        let expect = self.args.expect.as_ref().map(|_| goal.commit.to_string());
+        let expect = self.args.expect.as_ref().map(|_| commit.to_string());
         closing_check(self.checkout, expect, &self.args.network, context)
     }
 }
 
 fn count_own_commits(objects: &Objects, discard: &Discard) -> Result<usize> {
-    let goal = &discard.goal;
-    match discard.head.commit {
-        Some(head) if goal.branch.is_some() && objects.has(goal.commit) => {
-            Ok(objects.divergence(head, goal.commit)?.ahead)
+    let goal = &discard.goal.head;
+    match (discard.head.commit, goal.commit) {
+        (Some(head), Some(commit)) if goal.branch.is_some() && objects.has(commit) => {
+            Ok(objects.divergence(head, commit)?.ahead)
         }
         _ => Ok(0),
     }
@@ -197,8 +216,8 @@ fn count_own_commits(objects: &Objects, discard: &Discard) -> Result<usize> {
 fn describe_move(goal: &Goal) -> String {
     format!(
         "reset {} to {}",
-        goal.branch.as_deref().unwrap_or("HEAD"),
-        abbreviate(goal.commit)
+        goal.head.branch.as_deref().unwrap_or("HEAD"),
+        goal.head.commit.map(abbreviate).unwrap_or_default()
     )
 }
 

@@ -1,0 +1,181 @@
+//! The repository and the worktree that the caller means, also where that worktree has vanished.
+
+use std::path::{Path, PathBuf};
+
+use crate::commands::context::Context;
+use crate::commands::locate::locate;
+use crate::error::{Error, GitAt, Hint, Result};
+use crate::git::find::{self, Unreadable};
+use crate::git::repo::Repo;
+use crate::rescue::remains::Remains;
+use crate::rescue::timeline::{PlacedEntry, Timeline, has_entries};
+use crate::sys::{identity, paths};
+use crate::text::show;
+use crate::worktree::gitlink::{Flaw, RootState};
+use crate::worktree::sightings;
+
+/// Fewer characters of an id could be a slip of the hand.
+const SHORTEST_ID: usize = 4;
+
+pub struct Here {
+    pub repo: Repo,
+    /// The top of the worktree. A bare repository has none.
+    pub root: Option<PathBuf>,
+    /// Whether the entries of worktrees that are gone belong here too.
+    pub is_main: bool,
+    /// How a suggested command gets here.
+    pub git: GitAt,
+}
+
+impl Here {
+    pub fn of_caller(context: &Context) -> Result<Self> {
+        match Self::vanished_at(context.cwd.require()?, context)? {
+            Some(here) => Ok(here),
+            None => Ok(Self::of(context.repo()?, context)),
+        }
+    }
+
+    /// `path` is real, and need not exist.
+    pub fn of_path(path: &Path, context: &Context) -> Result<Self> {
+        if let Some(here) = Self::vanished_at(path, context)? {
+            return Ok(here);
+        }
+        let existing = path
+            .ancestors()
+            .find(|above| above.is_dir())
+            .unwrap_or(path);
+        match Repo::containing(existing) {
+            Ok(repo) => Ok(Self::of(repo, context)),
+            Err(error) => Self::of_caller(context).map_err(|_| error),
+        }
+    }
+
+    fn of(repo: Repo, context: &Context) -> Self {
+        Self {
+            root: repo.work_tree.clone(),
+            is_main: !repo.is_linked(),
+            git: context.git_for(&repo),
+            repo,
+        }
+    }
+
+    fn vanished_at(path: &Path, context: &Context) -> Result<Option<Self>> {
+        // Git works in a folder that is there, so an old sighting counts only where it finds no repository.
+        let is_lost = !path.exists()
+            || Repo::containing(
+                path.ancestors()
+                    .find(|above| above.is_dir())
+                    .unwrap_or(path),
+            )
+            .is_err();
+        let seen = Vec::from_iter(
+            is_lost
+                .then(|| sightings::latest(path))
+                .flatten()
+                .map(|seen| seen.root.to_path_buf()),
+        );
+        let Some(expected) = locate(path, &seen, context)? else {
+            return Ok(None);
+        };
+        Ok(match &expected.state {
+            RootState::Broken(Flaw::Moved { .. } | Flaw::Foreign { .. })
+            | RootState::Linked(_)
+            | RootState::Whole(_) => None,
+            RootState::Broken(flaw) => Remains::find(&expected, flaw).repo.map(|repo| Self {
+                git: GitAt::Folder(repo.home().into()),
+                repo,
+                root: Some(expected.root.clone()),
+                is_main: false,
+            }),
+        })
+    }
+
+    /// Whether `log` shows this entry here.
+    pub fn has(&self, placed: &PlacedEntry) -> bool {
+        self.root
+            .as_ref()
+            .is_some_and(|root| placed.place.is_at(root))
+            || (self.is_main && placed.place.is_vacated())
+    }
+
+    /// Gives the whole id of the one entry whose id ends in `typed`. It may be one that cannot be read.
+    pub fn whole_id<'a>(&self, timeline: &'a Timeline, typed: &str) -> Result<&'a str> {
+        let ids = timeline
+            .entries
+            .iter()
+            .map(PlacedEntry::id)
+            .chain(timeline.unreadable.iter().map(|entry| entry.id.as_str()));
+        let fitting: Vec<_> = ids
+            .filter(|id| typed.len() >= SHORTEST_ID && id.ends_with(typed))
+            .collect();
+        let message = match fitting[..] {
+            [id] => return Ok(id),
+            [] => format!("there is no entry {}", typed.escape_debug()),
+            [a, b, ..] => format!("{typed} could be {a} or {b}"),
+        };
+        Err(Error::new(message).hint(Hint::SeeLog {
+            git: self.git.clone(),
+        }))
+    }
+
+    pub fn find<'a>(&self, timeline: &'a Timeline, typed: &str) -> Result<&'a PlacedEntry> {
+        let id = self.whole_id(timeline, typed)?;
+        timeline
+            .find(id)?
+            .ok_or_else(|| Error::new(format!("there is no entry {id}")))
+    }
+}
+
+/// Gives typed paths as they read from the top of the worktree at `root`. For a caller who stands outside that
+/// worktree, a relative path that does not lead into it starts at its top.
+pub fn paths_in(root: &Path, typed: &[PathBuf], context: &Context) -> Result<Vec<PathBuf>> {
+    let is_inside = context
+        .cwd
+        .get()
+        .is_some_and(|cwd| identity::is_within(cwd, root));
+    let mut found = Vec::new();
+    for path in typed {
+        let full = resolve_folder_of(path, context)?;
+        let from_top: PathBuf = paths::without_dots(path).components().collect();
+        match identity::relative_to(&full, root) {
+            Some(relative) => found.push(relative.into()),
+            None if !is_inside && paths::stays_below(&from_top) && !path.starts_with("..") => {
+                found.push(from_top)
+            }
+            None => {
+                let message = format!("{} is outside the worktree {}", show(path), show(root));
+                return Err(
+                    Error::usage(message).hint(Hint::NameFileInWorktree { root: root.into() })
+                );
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Gives the real place of a typed path. If that is a symlink, the symlink itself is meant.
+pub fn resolve_folder_of(path: &Path, context: &Context) -> Result<PathBuf> {
+    match path.file_name() {
+        Some(name) if path.is_symlink() => Ok(context.cwd.resolve(paths::parent(path))?.join(name)),
+        _ => context.cwd.resolve(path),
+    }
+}
+
+/// Gives the repositories under some roots, and what could not be read there.
+pub fn repos_under(roots: &[PathBuf], context: &Context) -> (Vec<Repo>, Vec<Error>) {
+    let _spinner = context.activity.spinner("looking for repositories");
+    let found = find::under(roots, &context.cwd);
+    let mut repos = Vec::new();
+    let mut errors: Vec<_> = found
+        .unreadable
+        .iter()
+        .map(|Unreadable { error, .. }| error.clone())
+        .collect();
+    for repo in found.repos().into_iter().filter(has_entries) {
+        match repo.trusted() {
+            Ok(repo) => repos.push(repo),
+            Err(error) => errors.push(error),
+        }
+    }
+    (repos, errors)
+}

@@ -1,0 +1,294 @@
+//! What going to a goal would discard, and whether that can be done.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::others::OthersProperty;
+use crate::error::{Error, Hint, Result};
+use crate::git::head::Head;
+use crate::git::objects::{Difference, Objects};
+use crate::git::operation::{self, Operation};
+use crate::git::repo::Repo;
+use crate::git::status::{Depth, Status};
+use crate::git::{ObjectId, checkout, refs};
+use crate::sys::files::{self, Subtraction};
+use crate::sys::process::{self, ProcessTable};
+use crate::sys::writable;
+use crate::text::show;
+use crate::worktree::catalog;
+
+/// Where a checkout is to go.
+#[derive(Clone, Debug, Default)]
+pub struct Goal {
+    pub head: Head,
+    /// The refs to set. One with no id is deleted.
+    pub refs: BTreeMap<String, Option<ObjectId>>,
+    /// The files that will be written after the checkout.
+    pub arriving: Vec<PathBuf>,
+    /// Those of them that are on disk just so already, and are therefore no loss.
+    pub returning: HashSet<PathBuf>,
+    /// The paths to clear besides the dirt.
+    pub clear: Vec<PathBuf>,
+    pub clears_ignored: bool,
+    /// With this, the untracked paths that it names stay, and so does a folder that cannot be read.
+    pub left_alone: Option<Vec<PathBuf>>,
+}
+
+impl Goal {
+    pub fn new(branch: Option<String>, commit: ObjectId) -> Self {
+        Self {
+            head: Head {
+                branch,
+                commit: Some(commit),
+            },
+            ..Self::default()
+        }
+    }
+}
+
+pub struct Discard {
+    pub checkout: Repo,
+    /// Where a submodule lies in the worktree. For the worktree itself this is empty.
+    pub path: PathBuf,
+    pub goal: Goal,
+    pub head: Head,
+    pub status: Status,
+    pub paths: BTreeSet<PathBuf>,
+    pub operation: Option<Operation>,
+    /// The worktrees and mounts inside this one, which are somebody else's.
+    pub spared: Vec<PathBuf>,
+    /// The tracked files that git will write or delete on the way.
+    pub(super) switched: Vec<PathBuf>,
+    pub(super) has_index_lock: bool,
+}
+
+impl Discard {
+    /// Fails if the step could not be finished.
+    pub fn survey(checkout: &Repo, path: &Path, goal: Goal) -> Result<Self> {
+        let root = checkout.root()?;
+        let head = refs::head(checkout)?;
+        let depth = if goal.left_alone.is_some() {
+            Depth::Readable
+        } else {
+            Depth::Whole
+        };
+        let status = Status::read_to(checkout, depth)?;
+        let objects = Objects::open(checkout)?;
+        // A dry run has not fetched the goal, and so knows less.
+        let goal_tree = match goal.head.commit {
+            Some(commit) if !objects.has(commit) => None,
+            commit => Some(objects.tree_or_empty(commit)?),
+        };
+        let switched = match goal_tree {
+            Some(tree) => objects.diff(objects.tree_or_empty(head.commit)?, tree)?,
+            None => Vec::new(),
+        };
+
+        let others = OthersProperty::inside(checkout, root)?;
+        let checked_out = switched.iter().filter(|file| !file.is_deletion());
+        let arriving: Vec<&Path> = checked_out
+            .map(|file| &file.path)
+            .chain(&goal.arriving)
+            .map(PathBuf::as_path)
+            .collect();
+        others.require_room(arriving.iter().copied())?;
+        let mut wanted = dirt(checkout, &status, &goal, &switched)?;
+        for path in arriving
+            .iter()
+            .copied()
+            .chain(goal.clear.iter().map(PathBuf::as_path))
+        {
+            wanted.extend(in_the_way_of(path, root, &status)?);
+        }
+        sort_submodules(&mut wanted, &status, &goal, goal_tree, &objects)?;
+        let Subtraction {
+            rest: paths,
+            excluded: spared,
+        } = others.leave_out(wanted, |path| status.index.contains(path))?;
+
+        let discard = Self {
+            checkout: checkout.clone(),
+            path: path.into(),
+            head,
+            paths,
+            operation: operation::unfinished(checkout)?,
+            spared,
+            switched: switched.iter().map(|file| file.path.clone()).collect(),
+            has_index_lock: files::exists(&checkout.index_lock()),
+            status,
+            goal,
+        };
+        discard.require_possible()?;
+        Ok(discard)
+    }
+
+    fn require_possible(&self) -> Result<()> {
+        if self.has_index_lock {
+            require_idle_index(&self.checkout)?;
+        }
+        let root = self.checkout.root()?;
+        let touched = self
+            .paths
+            .iter()
+            .chain(&self.switched)
+            .chain(&self.goal.arriving);
+        writable::require_changeable(root, touched.map(PathBuf::as_path))
+            .and_then(|()| {
+                self.paths
+                    .iter()
+                    .try_for_each(|path| writable::require_removable(&root.join(path)))
+            })
+            .map_err(|error| error.hint(Hint::NothingChanged))
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        let mut changes = self.status.changes.iter();
+        let has_dirty_submodule = changes.any(|change| self.status.is_submodule(&change.path));
+        self.head == self.goal.head
+            && self.paths.iter().all(|path| self.is_our_catalog(path))
+            && !has_dirty_submodule
+            && self.operation.is_none()
+            && !self.has_index_lock
+    }
+
+    pub(super) fn is_our_catalog(&self, path: &Path) -> bool {
+        path == Path::new(catalog::PATH) && !self.status.index.contains(path)
+    }
+}
+
+/// Gives the paths whose state on disk the index would not give back: changed, hidden, or clean only by a lossy filter.
+/// Of the last kind, only those are looked for that are at stake.
+pub fn unreproducible(
+    worktree: &Repo,
+    status: &Status,
+    is_at_stake: impl Fn(&Path) -> bool,
+) -> Result<BTreeSet<PathBuf>> {
+    let mut paths: BTreeSet<_> = status
+        .changes
+        .iter()
+        .map(|change| change.path.clone())
+        .collect();
+    let hidden = status.index.entries().filter(|entry| entry.is_hidden());
+    paths.extend(hidden.map(|entry| entry.path.to_owned()));
+    let lossy = checkout::lossy_files(worktree, &status.index, |path| {
+        is_at_stake(path) && !paths.contains(path)
+    })?;
+    paths.extend(lossy);
+    Ok(paths)
+}
+
+fn dirt(
+    worktree: &Repo,
+    status: &Status,
+    goal: &Goal,
+    switched: &[Difference],
+) -> Result<BTreeSet<PathBuf>> {
+    let switched: HashSet<&Path> = switched.iter().map(|file| file.path.as_path()).collect();
+    // A reset makes every file as a checkout gives it. An undo leaves those alone that neither side has changed.
+    let checks_all = goal.left_alone.is_none() && checkout::may_convert(worktree, &status.index)?;
+    let arriving: HashSet<&Path> = goal
+        .arriving
+        .iter()
+        .chain(&goal.clear)
+        .map(PathBuf::as_path)
+        .collect();
+    let is_at_stake = |path: &Path| {
+        checks_all
+            || switched.contains(path)
+            || path.ancestors().any(|above| arriving.contains(above))
+    };
+    let mut paths = unreproducible(worktree, status, is_at_stake)?;
+    if goal.clears_ignored {
+        paths.extend(status.ignored.iter().cloned());
+    }
+    let left_alone: HashSet<&Path> = goal
+        .left_alone
+        .iter()
+        .flatten()
+        .map(PathBuf::as_path)
+        .collect();
+    if !left_alone.is_empty() {
+        let untracked: HashSet<&Path> = status.untracked().collect();
+        paths.retain(|path| {
+            !untracked.contains(path.as_path())
+                || !path.ancestors().any(|above| left_alone.contains(above))
+        });
+    }
+    Ok(paths)
+}
+
+/// A submodule that stays one is discarded in its own right. Any other is saved whole.
+fn sort_submodules(
+    paths: &mut BTreeSet<PathBuf>,
+    status: &Status,
+    goal: &Goal,
+    goal_tree: Option<ObjectId>,
+    objects: &Objects,
+) -> Result<()> {
+    for submodule in &status.submodules {
+        let path = &submodule.path;
+        let is_in_goal = match goal_tree {
+            Some(tree) => objects.has_submodule_at(tree, path)?,
+            None => true,
+        };
+        let is_left_alone = goal.left_alone.iter().flatten().any(|alone| alone == path);
+        if is_left_alone
+            || (is_in_goal && !goal.clear.iter().any(|cleared| path.starts_with(cleared)))
+        {
+            paths.remove(path);
+        } else {
+            paths.insert(path.clone());
+        }
+    }
+    Ok(())
+}
+
+/// Gives what git does not track and would have to overwrite in order to write `path`.
+fn in_the_way_of(path: &Path, root: &Path, status: &Status) -> Result<Vec<PathBuf>> {
+    let Some(obstacle) = files::obstacle(root, path)? else {
+        return Ok(Vec::new());
+    };
+    if status.index.contains(&obstacle) {
+        return Ok(Vec::new());
+    }
+    // Git replaces a folder of tracked files by itself, once the ignored ones are out of it.
+    if files::is_folder(&root.join(&obstacle))
+        && status
+            .index
+            .entries()
+            .any(|entry| entry.path.starts_with(&obstacle))
+    {
+        let inside = status
+            .ignored
+            .iter()
+            .filter(|ignored| ignored.starts_with(&obstacle));
+        return Ok(inside.cloned().collect());
+    }
+    Ok(vec![obstacle])
+}
+
+/// An `index.lock` is a leftover only if no git could be holding it.
+fn require_idle_index(worktree: &Repo) -> Result<()> {
+    let lock = worktree.index_lock();
+    let refuse = |why: &str| {
+        let message = format!("{} may be in use: {why}", show(&lock));
+        Err(Error::new(message).hint(Hint::WaitForIndexLock {
+            lock: lock.clone().into(),
+        }))
+    };
+    let Some(processes) = ProcessTable::read() else {
+        return refuse("this host has no process table");
+    };
+    // Git's own dispatcher, which started us, stands here too.
+    let dispatcher = process::ancestors().first().copied();
+    let mut suspects = processes.users_of(&[worktree.root()?]);
+    suspects.retain(|user| user.command.starts_with("git") && Some(user.pid) != dispatcher);
+    suspects.extend(processes.users_of(&[&lock]));
+    match suspects.first() {
+        Some(user) => refuse(&format!(
+            "pid {} ({}) is running here",
+            user.pid, user.command
+        )),
+        None => Ok(()),
+    }
+}

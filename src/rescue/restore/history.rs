@@ -1,0 +1,99 @@
+//! Gives a repository back the commits and the branch that a snapshot needs.
+
+use crate::error::Result;
+use crate::git::objects::Objects;
+use crate::git::reflog::{self, Move};
+use crate::git::repo::Repo;
+use crate::git::{ObjectId, branches};
+use crate::rescue::entry::Contents;
+use crate::rescue::snapshot::Snapshot;
+
+/// Copies back the objects that `git gc` has taken. Returns whether the snapshot's commit is whole.
+pub fn bring_objects(checkout: &Repo, contents: &Contents, snapshot: &Snapshot) -> Result<bool> {
+    let objects = Objects::open(checkout)?;
+    copy_objects(&objects, contents, snapshot)?;
+    let Some(commit) = snapshot.head_commit() else {
+        return Ok(true);
+    };
+    if !objects.has(commit) {
+        return Ok(false);
+    }
+    // The store holds only what a commit adds to its parent, and only so many commits.
+    let git = checkout.common().git().args([
+        "rev-list",
+        "--objects",
+        "--quiet",
+        "--missing=allow-promisor",
+    ]);
+    let walk = git
+        .args([
+            &commit.to_string(),
+            "--not",
+            "--branches",
+            "--remotes",
+            "--tags",
+        ])
+        .finish()?;
+    if walk.has_died() {
+        return Ok(false);
+    }
+    walk.succeeded().map(|_| true)
+}
+
+pub fn copy_objects(objects: &Objects, contents: &Contents, snapshot: &Snapshot) -> Result<()> {
+    let held = contents
+        .store
+        .reachable(snapshot.objects.iter().map(|id| id.0))?;
+    for id in held.into_iter().rev() {
+        if !objects.has(id)
+            && let Some((kind, content)) = contents.store.find(id)?
+        {
+            objects.write(kind, &content)?;
+        }
+    }
+    Ok(())
+}
+
+/// Says what [`bring_objects`] would most likely return, and writes nothing.
+pub fn is_commit_at_hand(
+    checkout: &Repo,
+    contents: &Contents,
+    snapshot: &Snapshot,
+) -> Result<bool> {
+    match snapshot.head_commit() {
+        Some(commit) => Ok(Objects::open(checkout)?.has(commit) || contents.store.has(commit)?),
+        None => Ok(true),
+    }
+}
+
+/// A log that cannot be read is no reason to do without the branch.
+pub fn branch_log(contents: &Contents, snapshot: &Snapshot) -> Vec<Move> {
+    let text = snapshot.branch_log.and_then(|id| contents.blob(id.0).ok());
+    reflog::parse(&text.unwrap_or_default())
+}
+
+/// Creates a branch that does not exist. If it is the snapshot's, it gets its reflog and its settings back.
+pub fn create_branch(
+    repo: &Repo,
+    branch: &str,
+    commit: ObjectId,
+    saved: Option<(&Contents, &Snapshot)>,
+    why: &str,
+) -> Result<()> {
+    let repo = &repo.common();
+    let Some((contents, snapshot)) =
+        saved.filter(|(_, snapshot)| snapshot.branch.as_deref() == Some(branch))
+    else {
+        return branches::create(repo, branch, commit, why);
+    };
+    // The settings go first, so that a kill never leaves the branch without them.
+    if !snapshot.branch_settings.is_empty() {
+        branches::forget_settings(repo, branch);
+    }
+    for (key, value) in &snapshot.branch_settings {
+        repo.git()
+            .args(["config", "--local", "--add", "--", key, value])
+            .run()?;
+    }
+    reflog::create_branch(repo, branch, commit, branch_log(contents, snapshot), why)
+}

@@ -1,0 +1,44 @@
+//! Output that has to fit the screen: its width, and the pager for its length.
+
+use std::io::{Write, stdout};
+use std::path::Path;
+
+use console::{Alignment, Term};
+
+use super::output::Ui;
+use crate::git::repo::Repo;
+use crate::git::run::Git;
+use crate::sys::child;
+
+const USUAL_WIDTH: u16 = 80;
+
+impl Ui {
+    pub fn width(&self) -> usize {
+        Term::stdout()
+            .size_checked()
+            .map_or(USUAL_WIDTH, |(_rows, columns)| columns)
+            .into()
+    }
+
+    /// Prints a long report. A person reads it in the pager that git would use in `repo`.
+    pub fn page(&self, text: &[u8], repo: Option<&Repo>) {
+        if self.is_terminal() {
+            let git = repo.map_or_else(|| Git::at(Path::new("/")), |repo| repo.common().git());
+            let pager = git.args(["var", "GIT_PAGER"]).text().unwrap_or_default();
+            if !pager.is_empty() && pager != "cat" && child::page(&pager, text).is_ok() {
+                return;
+            }
+        }
+        let _ = stdout().write_all(text);
+    }
+}
+
+/// Cuts a line, which may be painted, where it would leave the screen.
+pub fn cut_to_width(line: &str, width: usize) -> String {
+    console::truncate_str(line, width, "…").into()
+}
+
+/// Cuts a text, or fills it with blanks, to just this width.
+pub fn pad_to_width(text: &str, width: usize) -> String {
+    console::pad_str(&cut_to_width(text, width), width, Alignment::Left, None).into()
+}
