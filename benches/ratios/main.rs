@@ -1,11 +1,12 @@
 //! Each speed target beside its baseline, at the usual size and at ten times that. See `docs/performance.md`.
 //!
-//! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `prune`, `alternates`) and sizes
-//! (`x1`, `x10`). `cargo bench -- replay REPOSITORY` measures false alarms instead.
+//! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `timeline`, `prune`,
+//! `alternates`) and sizes (`x1`, `x10`). `cargo bench -- replay REPOSITORY` measures false alarms instead.
 
 mod fixtures;
 mod measure;
 mod replay;
+mod timeline;
 
 use fixtures::Yard;
 use measure::{Sample, Target, median, once, report, side_by_side};
@@ -24,6 +25,7 @@ fn main() {
         ("history", history as fn(&Yard, usize)),
         ("clean", clean),
         ("hook", hook),
+        ("timeline", timeline::run),
         ("prune", prune),
         ("alternates", alternates),
     ];
@@ -193,7 +195,7 @@ fn prune(yard: &Yard, scale: usize) {
             add();
         }
         samples[0].push(once(yard.command("git -C repo wt-prune --idle 0")));
-        yard.sh("rmdir w; git -C repo -c upkeep.rescueExpire=0 wt-prune");
+        yard.sh("rmdir w; git -C repo upkeep drop -y --older-than 0");
         add();
         samples[1].push(once(yard.script(
             "cd repo; for w in ../w/*; do git worktree remove $w; git branch -d ${w##*/}; done",

@@ -55,6 +55,18 @@ pub fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
     }
 }
 
+/// The mean time and the highest memory, for a cost that comes in bursts.
+pub fn mean(runs: usize, run: impl FnMut() -> Sample) -> Sample {
+    let samples: Vec<_> = std::iter::repeat_with(run).take(runs).collect();
+    Sample {
+        seconds: samples.iter().map(|sample| sample.seconds).sum::<f64>() / runs as f64,
+        megabytes: samples
+            .iter()
+            .map(|sample| sample.megabytes)
+            .fold(0.0, f64::max),
+    }
+}
+
 /// Runs the two in turn, after one round to warm up, so that a busy moment hits both.
 pub fn side_by_side(runs: usize, commands: [&dyn Fn() -> Command; 2]) -> [Sample; 2] {
     let rounds: Vec<_> = (0..=runs)
@@ -112,4 +124,13 @@ pub fn report(
         time(ours.seconds),
         time(theirs.seconds)
     );
+}
+
+pub fn report_disk(what: &str, megabytes: f64, most: f64) {
+    let result = if megabytes < most {
+        "met"
+    } else {
+        "**missed**"
+    };
+    println!("| {what} | | | | | {megabytes:.1} MB of disk | < {most} MB | {result} |");
 }

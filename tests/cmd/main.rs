@@ -6,7 +6,8 @@ mod lab;
 
 use lab::Lab;
 
-/// `app` is a clone that has fallen behind a deletion, `shop` has agents' worktrees, and `slots` has shared clones.
+/// `app` is a clone that has fallen behind a deletion, `shop` has agents' worktrees, `slots` has shared clones, and in
+/// `wiped` an agent has discarded an edit.
 const SCENE: &str = r#"
 git init -q upstream; cd upstream; commit src/app.py; commit src/parse_date.py "$(text date)"
 git clone -q . ../app; drop src/parse_date.py; git clone -q . ../job; cd ..
@@ -21,6 +22,10 @@ put .claude/worktrees/draft/notes; backdate .claude .git/worktrees; cd ..
 git clone -q upstream slots/115/work; git clone -q --shared slots/115/work slots/130/work
 git clone -q upstream slots/120/work; git clone -q --shared slots/120/work slots/140/work
 (cd slots/115/work; commit own; git -C ../../130/work pull -q); mkdir slots/attic; mv slots/115 slots/attic
+
+git init -q wiped; cd wiped; commit README.md; put README.md edited
+hook() { echo '{"hook_event_name": "'$1'", "tool_name": "Bash", "tool_input": {"command": "git reset --hard"}}' | git wt-guard hook --checkpoints; }
+hook PreToolUse; git reset -q --hard; hook PostToolUse; cd ..
 "#;
 
 #[test]

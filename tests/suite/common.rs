@@ -2,7 +2,7 @@
 
 use crate::lab::Lab;
 
-const COMMANDS: [&str; 4] = ["fresh", "wt-guard", "wt-prune", "alternates-fix"];
+const COMMANDS: [&str; 5] = ["fresh", "wt-guard", "wt-prune", "alternates-fix", "upkeep"];
 
 #[test]
 fn says_when_git_is_absent_or_too_old() {

@@ -12,3 +12,4 @@ mod harness;
 mod lab;
 mod manual;
 mod prune;
+mod timeline;

@@ -192,3 +192,12 @@ fn plain_git_brings_back_a_removed_worktree_as_the_manual_says() {
     );
     assert_eq!(lab.files("rescued", &[".git"]), before);
 }
+
+#[test]
+fn plain_git_reads_a_checkpoint_as_the_manual_says() {
+    let lab = Lab::with_repo("put README edited; put dir/new; git upkeep save");
+    let commit = &lab.run("repo", "git upkeep log --json").json()["entries"][0]["commit"];
+    let script = recipe("changes.md", "## A checkpoint with plain git");
+    lab.sh("repo", &format!("GIT=$PWD/.git commit={commit}; {script}"));
+    assert_eq!(lab.sh("saved", "cat README dir/new"), "edited\ndir/new");
+}

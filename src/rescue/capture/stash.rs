@@ -130,6 +130,8 @@ fn store_files(
 ) -> Result<StoredFiles> {
     let root = worktree.root()?;
     let mut stored = StoredFiles::default();
+    // The rescue's folder has each file anyway, and a full disk is often the very reason for a removal.
+    let room = files::free_space(&worktree.common_dir)? / 4;
     for change in &status.changes {
         let path = change.path.clone();
         // No tree may hold a `.git`.
@@ -138,7 +140,12 @@ fn store_files(
             continue;
         }
         let entry = match files::stat_below(root, &path)? {
-            Some(meta) if meta.is_file() && meta.len() > LARGEST_FILE => continue,
+            Some(meta)
+                if meta.is_file()
+                    && meta.len() > LARGEST_FILE.min(room.saturating_sub(stored.bytes)) =>
+            {
+                continue;
+            }
             Some(meta) if meta.is_file() || meta.is_symlink() => {
                 Some(objects.write_file(&root.join(&path), &meta)?)
             }

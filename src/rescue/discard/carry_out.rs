@@ -91,7 +91,11 @@ impl Discard {
                 snapshot.absent.insert(path.into());
             }
         }
-        let touched = self.switched.iter().chain(&self.goal.arriving);
+        let touched = self
+            .switched
+            .iter()
+            .chain(&self.goal.arriving)
+            .chain(&self.goal.clear);
         for path in touched
             .flat_map(|path| path.ancestors())
             .collect::<BTreeSet<_>>()
@@ -166,15 +170,11 @@ impl Discard {
         self.clear_index_bits()?;
 
         // First the worktree becomes a clean checkout of where it stands, from which git can switch without force.
-        let start = self
-            .head
-            .commit
-            .map_or("--empty".into(), |commit| commit.to_string());
-        worktree
-            .git()
-            .may_fetch()
-            .args(["read-tree", "--reset", &start])
-            .run()?;
+        let read_tree = worktree.git().may_fetch().arg("read-tree");
+        match self.head.commit {
+            Some(commit) => read_tree.args(["--reset", &commit.to_string()]).run()?,
+            None => read_tree.arg("--empty").run()?,
+        };
         checkout::write_absent_files(worktree, |_| true)?;
         checkout::refresh_index(worktree);
         self.switch(&why)?;

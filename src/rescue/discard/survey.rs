@@ -131,6 +131,7 @@ impl Discard {
             .paths
             .iter()
             .chain(&self.switched)
+            .chain(&self.goal.clear)
             .chain(&self.goal.arriving);
         writable::require_changeable(root, touched.map(PathBuf::as_path))
             .and_then(|()| {

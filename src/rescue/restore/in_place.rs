@@ -13,7 +13,7 @@ use crate::git::head::BRANCHES;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{operation, refs};
-use crate::rescue::discard::{self, Discard, Goal};
+use crate::rescue::discard::{self, Discard, Goal, OthersProperty};
 use crate::rescue::entry::Contents;
 use crate::rescue::journal::{self, Journal, Task};
 use crate::rescue::lifetime::Terms;
@@ -98,6 +98,8 @@ impl InPlace {
         set: &FileSet,
     ) -> Result<Goal> {
         let root = checkout.root()?;
+        OthersProperty::inside(checkout, root)?
+            .require_room(set.files.keys().map(PathBuf::as_path))?;
         let mut goal = Goal {
             head: snapshot.head(),
             ..Goal::default()
@@ -117,10 +119,7 @@ impl InPlace {
                 }
                 Some(_) => goal.arriving.push(path.clone()),
                 // It is a whole folder, which takes the place of all that is there.
-                None => {
-                    goal.arriving.push(path.clone());
-                    goal.clear.push(path.clone());
-                }
+                None => goal.clear.push(path.clone()),
             }
         }
         // These were as a checkout gives them, which a file that a filter calls clean need not be now.

@@ -359,8 +359,8 @@ impl Restoration {
             }
             refs::set_head(&repo.sibling(&admin, None), &head, WHY)?;
         }
-        layout::point_back(&admin, root)?;
         write::remove(&temp)?;
+        layout::point_back(&admin, root)?;
         Ok(admin)
     }
 

@@ -230,6 +230,36 @@ fn each_checkpoint_comes_back() {
 }
 
 #[test]
+fn the_timeline_shows_every_entry_and_undoes_each_kind() {
+    let lab = version_1_after_gc();
+    let entries = lab
+        .run("repo", "git upkeep log --all --json")
+        .exits(0)
+        .json()["entries"]
+        .clone();
+    let stored = lab.sh("repo", "ls .git/upkeep/rescues/*/manifest.json | wc -l");
+    assert_eq!(entries.as_array().unwrap().len().to_string(), stored);
+    lab.sh("live", "git reset -q --hard; git clean -qfdx");
+    for (kind, name) in [
+        ("checkpoint", "live"),
+        ("checkpoint", "vanished"),
+        ("prune", "pruned"),
+    ] {
+        let id = rescue_id(&lab, kind, name);
+        lab.run(
+            "repo",
+            &format!("git upkeep show {id}; git upkeep undo {id}"),
+        )
+        .exits(0)
+        .says("+++ b/");
+        assert_is_back(&lab, name, name);
+    }
+    lab.sh("super", "git upkeep undo");
+    assert_is_back(&lab, "super", "super");
+    assert_is_back(&lab, "super/lib", "submodule");
+}
+
+#[test]
 fn a_checkpoint_goes_on_with_the_ignored_file_that_it_had() {
     let lab = version_1();
     for name in ["live", "restored"] {

@@ -1,0 +1,115 @@
+//! Which steps count as a loss.
+
+use super::{ADD_WORKTREE, PRUNE};
+use crate::lab::Lab;
+
+const WORK: &str =
+    "commit .gitignore '*.log'; commit a; commit b; put a edited; put new; put notes.log";
+
+#[test]
+fn a_command_that_takes_work_away_is_a_loss() {
+    for command in [
+        "git checkout a",
+        "git clean -f",
+        "git clean -fX",
+        "rm new",
+        ": > new",
+        "git reset --hard",
+        "git stash -u; git stash drop",
+        "git add .; git commit -m all; git reset --hard @~",
+        "git reset --keep @~",
+    ] {
+        let lab = Lab::with_repo(WORK);
+        lab.agent_runs("repo", command).says("took away");
+        assert_eq!(lab.losses("repo"), [command]);
+    }
+}
+
+#[test]
+fn everyday_steps_are_none() {
+    let lab = Lab::with_repo(&format!("git branch side; {WORK}"));
+    for command in [
+        "echo more >> a; put new rewritten",
+        "mv new renamed",
+        "git add .; git reset",
+        "git stash -u",
+        "git stash pop",
+        "git add .; git commit -m all",
+        "git commit --amend -m better",
+        "git reset --soft @~",
+        "git commit -m again",
+        "git switch side; commit other; git switch main",
+        "git rebase side",
+        "git rm b",
+    ] {
+        lab.agent_runs("repo", command).is_silent();
+    }
+    lab.agent_puts("repo", "a", "").is_silent();
+    lab.agent_puts("repo", "a", "edited\nmore").is_silent();
+    assert_eq!(lab.losses("repo"), [""; 0]);
+    lab.run("repo", "git upkeep undo")
+        .exits(1)
+        .says("no step is known to have lost any work");
+}
+
+#[test]
+fn work_that_went_into_a_stash_is_lost_once_that_is_dropped() {
+    let lab = Lab::with_repo(WORK);
+    let before = lab.state("repo");
+    lab.agent_runs("repo", "git stash -u").is_silent();
+    lab.agent_runs("repo", "git stash clear")
+        .says("took away 2 files");
+    lab.sh("repo", "git upkeep undo");
+    assert_eq!(lab.state("repo"), before);
+}
+
+#[test]
+fn a_loss_that_no_hook_saw_is_found_and_stays_marked() {
+    let lab = Lab::with_repo("");
+    lab.agent_puts("repo", "new", "work");
+    lab.sh("repo", "git clean -qf");
+    assert_eq!(lab.losses("repo"), ["a step that no hook saw"]);
+    lab.sh("repo", "git upkeep undo");
+    assert_eq!(
+        (lab.read("repo/new"), lab.losses("repo").len()),
+        ("work\n".into(), 1)
+    );
+}
+
+#[test]
+fn our_own_steps_are_named_and_no_agent_is_blamed_for_them() {
+    let lab = Lab::with_clones(&format!(
+        "{ADD_WORKTREE}; git worktree add -q ../gone; put new; put ../wt/new"
+    ));
+    lab.agent_puts("gone", "new", "work");
+    lab.agent_runs("repo", "git fresh reset -y").is_silent();
+    lab.sh("repo", &format!("rm -r ../gone; {PRUNE}"));
+    assert_eq!(
+        lab.losses("repo"),
+        [
+            "git wt-prune",
+            "git fresh reset",
+            "the folder's disappearance"
+        ]
+    );
+}
+
+#[test]
+fn commits_come_back_after_gc_has_taken_them() {
+    let lab = Lab::with_clones("commit one; commit two; put staged; git add staged");
+    let before = lab.state("repo");
+    lab.agent_runs(
+        "repo",
+        "git reset -q --hard @{u}; git reflog expire --expire=now --all; git gc -q --prune=now",
+    )
+    .says("took away");
+    lab.run(
+        "repo",
+        "git upkeep show $(git upkeep log | tail -1 | cut -f1)",
+    )
+    .exits(0)
+    .says("+two")
+    .says("+staged");
+    lab.sh("repo", "git upkeep undo; git fsck");
+    assert_eq!(lab.state("repo"), before);
+}
