@@ -18,6 +18,8 @@ pub struct Removals {
     pub paths: Vec<PathBuf>,
     /// Whether a worktree below one of them is at stake too.
     pub reaches_below: bool,
+    /// Whether git may put a file back as it had it.
+    pub discards_changes: bool,
 }
 
 /// Gives `None` for a command that has no word for removing or resetting.
@@ -36,12 +38,18 @@ pub fn removals(command: &str) -> Option<Removals> {
         .filter(|word| word.starts_with('-'))
         .map(|flag| flag.matches('f').count());
     let cleans_all = has(&["clean"]) && forces.sum::<usize>() > 1;
-    let reaches_below = has(&PROGRAMS) || cleans_all;
+    let reaches_below = has(&PROGRAMS) || has(&["-delete"]) || cleans_all;
     if !reaches_below && !has(&GIT_VERBS) {
         return None;
     }
+    // In `--work-tree=DIR` and `GIT_DIR=DIR`, the value is the path.
+    let values = words
+        .iter()
+        .filter_map(|word| Some(word.split_once('=')?.1));
     let named = words
         .iter()
+        .map(String::as_str)
+        .chain(values)
         .filter(|word| !word.is_empty() && !word.starts_with('-'))
         .take(MOST_WORDS);
     let mut paths: Vec<_> = named
@@ -52,6 +60,7 @@ pub fn removals(command: &str) -> Option<Removals> {
     }
     Some(Removals {
         paths,
+        discards_changes: has(&["git"]) && has(&["checkout", "clean", "reset", "restore"]),
         reaches_below,
     })
 }

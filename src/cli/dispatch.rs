@@ -213,7 +213,7 @@ pub fn upkeep(args: upkeep::Args, driver: &mut Driver) -> Result<u8> {
     driver.context.cwd = driver.context.cwd.or_as_the_shell_remembers();
     let context = &driver.context;
     let Some(verb) = &args.verb else {
-        return Err(Error::usage("name a verb: log, show, undo, save or drop").hint(Hint::SeeHelp));
+        return driver.finish(&upkeep::log(&upkeep::LogArgs::default(), context)?);
     };
     match verb {
         VerbArgs::Log(args) => driver.finish(&upkeep::log(args, context)?),

@@ -131,7 +131,9 @@ impl Row {
             expires: entry.expiry(lifetime),
             branch: record.branch.clone(),
             head: record.head,
-            has_changes: changes.is_some() || (is_checkpoint && top.has_changes()),
+            has_changes: changes.is_some()
+                || (is_checkpoint && !top.absent.is_empty())
+                || (record.kind != Kind::Prune && top.has_changes()),
             changes,
             files: named.map(|(path, _)| path.into()).collect(),
             bytes,

@@ -14,6 +14,8 @@ use crate::sys::{access, files, paths, write};
 
 /// A larger pack is not written again, since an agent is waiting meanwhile.
 const LARGEST_MERGED: u64 = 32 << 20;
+/// Nor is one with more objects, so that a checkpoint costs the same however many there are.
+const MOST_MERGED_OBJECTS: usize = 3_000;
 
 struct Pack {
     index: PathBuf,
@@ -32,8 +34,12 @@ pub fn pack_loose(repo: &Repo, store: &Path) -> Result<()> {
         if pack.bytes > LARGEST_MERGED || (!merged.is_empty() && pack.bytes > 2 * bytes) {
             break;
         }
+        let held = objects_in(repo, &pack)?;
+        if held.len() > MOST_MERGED_OBJECTS {
+            break;
+        }
         bytes += pack.bytes;
-        ids.extend(objects_in(repo, &pack)?);
+        ids.extend(held);
         merged.push(pack);
     }
     replace(repo, store, &ids, &loose, &merged)

@@ -80,8 +80,17 @@ fn read(repo: &Repo, store: &Store, name: &str) -> Result<Option<RefValue>> {
 }
 
 pub fn head(repo: &Repo) -> Result<Head> {
+    let branch = symbolic(repo, "HEAD")?.map(|name| short(&name).to_owned());
+    // We cannot name a branch that is not UTF-8. As a detached HEAD it is never moved, and its commit is known.
+    if branch
+        .as_ref()
+        .is_some_and(|name| name.contains(char::REPLACEMENT_CHARACTER))
+        && let Some(commit) = commit_named(repo, "HEAD")?
+    {
+        return Ok(Head::detached(commit));
+    }
     Ok(Head {
-        branch: symbolic(repo, "HEAD")?.map(|name| short(&name).to_owned()),
+        branch,
         commit: resolve(repo, "HEAD")?,
     })
 }

@@ -6,6 +6,7 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
@@ -164,6 +165,20 @@ pub fn interrupted(repo: &Repo, task: Task, root: &Path) -> Result<Vec<Journal>>
     Ok(journals
         .filter(|journal| journal.task == task && *journal.root == root)
         .collect())
+}
+
+/// Notes that the files of the worktree with this admin directory are being written, unless a killed run has.
+pub fn open_rebuild(repo: &Repo, root: &Path, admin: &Path, now: Timestamp) -> Result<()> {
+    if is_rebuilding(repo, root, admin)? {
+        return Ok(());
+    }
+    Journal::new(&ids::next(repo, now)?, Task::Rebuild, root, admin).write(repo)
+}
+
+pub fn is_rebuilding(repo: &Repo, root: &Path, admin: &Path) -> Result<bool> {
+    Ok(interrupted(repo, Task::Rebuild, root)?
+        .iter()
+        .any(|journal| *journal.admin == admin))
 }
 
 /// Gives the last undo in place that was interrupted at `root`: the rescue that it made, and the entry that it was of.

@@ -7,12 +7,14 @@ use bstr::ByteSlice;
 
 use super::snapshot::{Role, SavedFile, Snapshot};
 use crate::error::Result;
-use crate::git::merge::{Merged, merge_file};
+use crate::git::merge::{Merged, merge_file, merge_lines};
 use crate::git::objects::Objects;
+use crate::git::private_store::PrivateStore;
 use crate::git::reflog::{self, Move};
 use crate::git::repo::Repo;
+use crate::git::staging::Staged;
 use crate::git::{ObjectId, refs};
-use crate::sys::files;
+use crate::sys::{files, paths};
 
 pub const STASH: &str = "refs/stash";
 
@@ -28,7 +30,14 @@ pub struct Taken {
     pub stash: Option<ObjectId>,
 }
 
-pub fn between(worktree: &Repo, before: &[Snapshot], after: &[Snapshot]) -> Result<Taken> {
+/// `overwritten` has the files of both, if the step may have discarded a file's work and then written it anew. After
+/// any other step, a file that differs has merely been edited.
+pub fn between(
+    worktree: &Repo,
+    before: &[Snapshot],
+    after: &[Snapshot],
+    overwritten: Option<&PrivateStore>,
+) -> Result<Taken> {
     let mut taken = Taken::default();
     for old in before {
         let checkout = if old.is_of_submodule() {
@@ -38,10 +47,9 @@ pub fn between(worktree: &Repo, before: &[Snapshot], after: &[Snapshot]) -> Resu
         };
         let (Some(checkout), Some(new)) = (checkout, after.iter().find(|new| new.path == old.path))
         else {
-            let work = old.files.iter().filter(|(_, file)| file.is_work());
             taken
                 .files
-                .extend(work.map(|(path, _)| old.full_path(path)));
+                .extend(files_of_folder(std::slice::from_ref(old)));
             continue;
         };
         if !old.is_alike(new) {
@@ -50,6 +58,7 @@ pub fn between(worktree: &Repo, before: &[Snapshot], after: &[Snapshot]) -> Resu
                 checkout,
                 old,
                 new,
+                overwritten,
             };
             step.add_lost_files(&mut taken)?;
             taken.commits += step.count_lost_commits()?;
@@ -63,6 +72,7 @@ struct Step<'a> {
     objects: Objects,
     old: &'a Snapshot,
     new: &'a Snapshot,
+    overwritten: Option<&'a PrivateStore>,
 }
 
 /// What the commits that a step made have changed.
@@ -80,9 +90,10 @@ impl Step<'_> {
             if let Some(id) = file.id()
                 && self.is_gone(path, file, id, tree)?
             {
-                gone.push((path, id));
+                gone.push((path.as_path(), id));
             }
         }
+        gone.extend(self.only_staged(tree)?);
         if gone.is_empty() {
             return Ok(());
         }
@@ -105,6 +116,8 @@ impl Step<'_> {
                 taken.stash = Some(stash.to);
             }
         }
+        gone.sort();
+        gone.dedup_by_key(|(path, _)| *path);
         taken
             .files
             .extend(gone.into_iter().map(|(path, _)| self.old.full_path(path)));
@@ -125,7 +138,9 @@ impl Step<'_> {
         {
             let staged = self.old.staged.iter().find(|staged| *staged.path == path);
             let is_as_staged = staged.is_some_and(|staged| staged.blobs().any(|blob| blob == now));
-            return Ok(now != id && (is_as_staged || (now.is_empty_blob() && file.is_work())));
+            let is_emptied = now.is_empty_blob() && file.is_work();
+            return Ok(now != id
+                && (is_as_staged || is_emptied || self.is_overwritten(path, file, id, now)?));
         }
         if self.new.files.get(path).and_then(SavedFile::id) == Some(id) {
             return Ok(false);
@@ -140,6 +155,66 @@ impl Step<'_> {
         Ok(!self.new.skipped.contains_key(path) && in_head.is_some_and(|entry| entry.id != id))
     }
 
+    /// Whether the version `now` lacks something of the work that the version `old` had.
+    fn is_overwritten(
+        &self,
+        path: &Path,
+        file: &SavedFile,
+        old: ObjectId,
+        now: ObjectId,
+    ) -> Result<bool> {
+        let Some(store) = self
+            .overwritten
+            .filter(|_| file.is_work() || is_personal(path))
+        else {
+            return Ok(false);
+        };
+        let (old, now) = (store.read(old)?, store.read(now)?);
+        let start = self
+            .old
+            .head_commit()
+            .filter(|commit| self.objects.has(*commit));
+        let committed = self
+            .objects
+            .entry(self.objects.tree_or_empty(start)?, path)?;
+        Ok(
+            match committed.and_then(|entry| self.objects.blob(entry.id).ok()) {
+                Some(base) => {
+                    merge_lines(&base, &now, &old).is_none_or(|merged| merged != now)
+                        && !now.contains_str(&old)
+                }
+                None => !now.contains_str(&old),
+            },
+        )
+    }
+
+    /// Gives the contents that were staged with no work on disk beside them, and are staged no longer.
+    fn only_staged(&self, tree: ObjectId) -> Result<Vec<(&Path, ObjectId)>> {
+        let still_staged: HashSet<_> = self.new.staged.iter().flat_map(Staged::blobs).collect();
+        let mut found = Vec::new();
+        for staged in self
+            .old
+            .staged
+            .iter()
+            .filter(|staged| staged.versions.len() == 1 && staged.bits.is_empty())
+        {
+            let path = staged.path.as_path();
+            for blob in staged
+                .blobs()
+                .filter(|blob| !still_staged.contains(blob) && !blob.is_empty_blob())
+            {
+                let in_head = self.objects.entry(tree, path)?.map(|entry| entry.id);
+                let on_disk = self.old.files.get(path).and_then(SavedFile::id);
+                if in_head != Some(blob)
+                    && (self.old.absent.contains(path) || (on_disk.is_some() && on_disk == in_head))
+                {
+                    found.push((path, blob));
+                }
+            }
+        }
+        Ok(found)
+    }
+
     /// Gives the files that the step has created or changed.
     fn written(&self) -> impl Iterator<Item = (&PathBuf, &SavedFile)> {
         let files = self.new.files.iter();
@@ -148,7 +223,7 @@ impl Step<'_> {
 
     /// Whether an ignored file lay in a folder that the step has filled anew.
     fn is_output_of_build(&self, path: &Path) -> bool {
-        let Some(top) = path.iter().next().filter(|_| path.iter().count() > 1) else {
+        let Some(top) = path.iter().next().filter(|_| !is_personal(path)) else {
             return false;
         };
         self.new.has_skipped(path)
@@ -234,6 +309,23 @@ impl Step<'_> {
         }
         Ok(0)
     }
+}
+
+/// Whether an ignored file is more likely a person's than a build's.
+fn is_personal(path: &Path) -> bool {
+    path.iter().count() == 1 || paths::name(path).starts_with(b".")
+}
+
+/// Says what goes with the folder of a worktree that was as `checkouts` have it.
+pub fn files_of_folder(checkouts: &[Snapshot]) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for checkout in checkouts {
+        let lost = checkout.files.iter().filter(|(path, file)| {
+            file.is_work() || (file.role == Role::Ignored && is_personal(path))
+        });
+        files.extend(lost.map(|(path, _)| checkout.full_path(path)));
+    }
+    files
 }
 
 /// Git words its reflog in the same way in every language.

@@ -258,25 +258,25 @@ impl Loss {
         })
     }
 
-    /// Says what went, as in "1 commit and 2 files (a.rs, notes)".
+    /// Says how much went, as in "1 commit and 2 files".
+    pub fn amount(&self) -> String {
+        match (self.commits, self.files.count) {
+            // Version 1 did not count.
+            (0, 0) => "what it holds".into(),
+            (0, files) => count(files, "file"),
+            (commits, 0) => count(commits, "commit"),
+            (commits, files) => {
+                format!("{} and {}", count(commits, "commit"), count(files, "file"))
+            }
+        }
+    }
+
+    /// As [`Self::amount`], with the names of the first files.
     pub fn what(&self) -> String {
-        let mut parts = Vec::new();
-        if self.commits > 0 {
-            parts.push(count(self.commits, "commit"));
+        if self.files.first.is_empty() {
+            return self.amount();
         }
-        if !self.files.first.is_empty() {
-            parts.push(format!(
-                "{} ({})",
-                count(self.files.count, "file"),
-                self.files
-            ));
-        } else if self.files.count > 0 {
-            parts.push(count(self.files.count, "file"));
-        }
-        if parts.is_empty() {
-            return "what it holds".into();
-        }
-        parts.join(" and ")
+        format!("{} ({})", self.amount(), self.files)
     }
 }
 

@@ -7,7 +7,7 @@ use super::capture::{Allowance, Capture, Keeper, Selection, Wanted, pins, stash}
 use super::entry::{Entry, Storage};
 use super::folder::RescueFolder;
 use super::lifetime::Terms;
-use super::record::{Cause, Record, VERSION};
+use super::record::{Cause, Kind, Record, VERSION};
 use super::snapshot::{self, Extent, Role, Snapshot};
 use super::{ids, worktree_id};
 use crate::error::{Hint, Result};
@@ -113,13 +113,17 @@ impl Rescue {
                     .ancestors()
                     .any(|above| snapshot.files.contains_key(above))
         };
-        let stash = stash::write(
-            checkout,
-            status,
-            is_saved,
-            snapshot.head_commit(),
-            self.record.created,
-        )?;
+        let stash = match self.record.kind {
+            // Nobody has asked for these changes to be discarded, so they get no commit that a push could publish.
+            Kind::Undo => stash::only_index(checkout, status)?,
+            _ => stash::write(
+                checkout,
+                status,
+                is_saved,
+                snapshot.head_commit(),
+                self.record.created,
+            )?,
+        };
         self.record.commit = stash.commit.map(StoredId);
         self.record.object_bytes = stash.bytes;
         self.pins

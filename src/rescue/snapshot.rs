@@ -160,10 +160,10 @@ impl Snapshot {
         self.skipped.iter().filter(|(_, why)| **why != Skip::NoWork)
     }
 
-    /// Whether `git status` would have listed anything.
+    /// Whether `git status` would have listed more than deletions.
     pub fn has_changes(&self) -> bool {
         let is_listed = |file: &SavedFile| matches!(file.role, Role::Changed | Role::Untracked);
-        !self.staged.is_empty() || !self.absent.is_empty() || self.files.values().any(is_listed)
+        !self.staged.is_empty() || self.files.values().any(is_listed)
     }
 
     pub fn has_skipped(&self, path: &Path) -> bool {

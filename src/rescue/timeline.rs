@@ -12,7 +12,7 @@ use super::folder::RescueFolder;
 use super::lifetime::{self, Terms};
 use super::place::{Place, Places, Standing};
 use super::record::{Cause, Kind, Loss, Record, Sample, Step};
-use super::{ids, journal, version_1};
+use super::{ids, journal, loss, version_1};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::refs;
 use crate::git::repo::Repo;
@@ -186,7 +186,7 @@ impl Timeline {
                         .push(error.wrap(format!("cannot tell whether {} is lost", placed.id()))),
                 },
                 Standing::OfOriginal => {}
-                _ => vanished.push(&mut placed.entry.record),
+                _ => vanished.push(&mut placed.entry),
             }
         }
         failures.extend(mark_vanished(&self.repo, vanished).err());
@@ -322,22 +322,29 @@ fn loss_until_now(repo: &Repo, placed: &PlacedEntry, now: Timestamp) -> Result<O
     }
 }
 
-fn mark_vanished(repo: &Repo, records: Vec<&mut Record>) -> Result<()> {
-    let heads: Vec<_> = records
+fn mark_vanished(repo: &Repo, entries: Vec<&mut Entry>) -> Result<()> {
+    let heads: Vec<_> = entries
         .iter()
-        .filter_map(|record| record.head_commit())
+        .filter_map(|entry| entry.record.head_commit())
         .collect();
     let unheld = refs::unheld_commits(&repo.common(), &heads)?;
-    for record in records {
+    for entry in entries {
         let mut commits = 0;
-        if let Some(head) = record.head_commit().filter(|head| unheld.contains(head)) {
+        if let Some(head) = entry
+            .record
+            .head_commit()
+            .filter(|head| unheld.contains(head))
+        {
             commits = refs::unheld_commits(&repo.common(), &[head])?.len();
         }
-        let files = Sample {
-            count: record.files,
-            first: Vec::new(),
+        let files = match entry.contents(repo, &entry.record.worktree) {
+            Ok(contents) => Sample::of(loss::files_of_folder(&contents.checkouts)),
+            Err(_) => Sample {
+                count: entry.record.files,
+                first: Vec::new(),
+            },
         };
-        record.loss = Loss::of(Step::Disappearance, files, commits);
+        entry.record.loss = Loss::of(Step::Disappearance, files, commits);
     }
     Ok(())
 }

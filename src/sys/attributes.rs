@@ -14,6 +14,7 @@ use super::access;
 use super::meta::{Meta, Owner};
 use crate::error::{Cannot, Result};
 
+const ACCESS_LISTS: [&str; 2] = ["system.posix_acl_access", "system.posix_acl_default"];
 const RUNS_AS_USER: u32 = 0o4000;
 const RUNS_AS_GROUP: u32 = 0o2000;
 
@@ -46,6 +47,14 @@ impl Attributes {
             modified: None,
             ..self
         }
+    }
+
+    pub fn is_readable_by_all(&self) -> bool {
+        self.mode & 0o004 != 0
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.mode & 0o100 != 0
     }
 
     /// Gives those of a folder that has yet to be filled.
@@ -98,6 +107,13 @@ impl Attributes {
 
     fn write_extended(&self, path: &Path) -> io::Result<()> {
         let mut outcome = Ok(());
+        // A new file inherits its folder's list, which could open it to others. As a rule there is none to remove.
+        for list in ACCESS_LISTS
+            .into_iter()
+            .filter(|list| !self.extended.iter().any(|(name, _)| name == list))
+        {
+            let _ = xattr::remove(path, list);
+        }
         for (name, value) in &self.extended {
             match xattr::set(path, OsStr::from_bytes(name), value) {
                 // Some are the system's own, such as a security label, and it gives those to a new file itself.
@@ -107,6 +123,11 @@ impl Attributes {
         }
         outcome
     }
+}
+
+/// Whether more than the mode decides who may use a file.
+pub fn has_access_list(path: &Path) -> bool {
+    matches!(xattr::get(path, ACCESS_LISTS[0]), Ok(Some(_)))
 }
 
 /// A volume that has no extended attributes refuses the question, and so does a file that we may not read.

@@ -10,7 +10,8 @@ use walkdir::WalkDir;
 
 use super::meta::Meta;
 use super::{input, paths};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Cannot, Error, ErrorKind, Result};
+use crate::text::{show, size};
 
 pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
@@ -126,6 +127,28 @@ pub fn tree_size(top: &Path) -> u64 {
 pub fn free_space(path: &Path) -> Result<u64> {
     let volume = rustix::fs::statvfs(path).at("measure the free space at", path)?;
     Ok(volume.f_bavail.saturating_mul(volume.f_frsize))
+}
+
+/// Fails unless `bytes` can be written at `path`, or in the folder above it that exists.
+pub fn require_room(path: &Path, bytes: u64) -> Result<()> {
+    /// Small files need some disk too: an index, a journal, a ref.
+    const SPARE: u64 = 256 << 10;
+    let free = free_space(
+        path.ancestors()
+            .find(|folder| folder.is_dir())
+            .unwrap_or(path),
+    )?;
+    let needed = bytes.saturating_add(SPARE);
+    if bytes == 0 || needed <= free {
+        return Ok(());
+    }
+    let message = format!(
+        "this needs {} at {}, and {} are free",
+        size(needed),
+        show(path),
+        size(free)
+    );
+    Err(Error::of_kind(ErrorKind::DiskFull, message))
 }
 
 /// Whether two regular files hold the same bytes, or two symlinks the same text. Any doubt means no.

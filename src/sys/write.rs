@@ -55,9 +55,12 @@ pub fn make_private_folder(folder: &Path) -> Result<bool> {
     }
 }
 
-/// Creates a folder in the system's place for temporary files.
+/// Creates a private folder in the system's place for temporary files.
 pub fn scratch_folder() -> Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("git-upkeep-").tempdir();
+    let folder = tempfile::Builder::new()
+        .prefix("git-upkeep-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir();
     folder.cannot("create a temporary folder")
 }
 

@@ -53,8 +53,17 @@ pub fn save(
 ) -> Checkpointed {
     let _handover = Handover::start(clock.now());
     let start = Instant::now();
+    let removals = match &hook.call {
+        ToolCall::Shell { command, .. } if coverage == Coverage::Full => agents::removals(command),
+        _ => None,
+    };
+    let may_discard = hook.has_run
+        && removals
+            .as_ref()
+            .is_some_and(|removals| removals.discards_changes);
     let mut saver = Saver {
         hook,
+        may_discard,
         clock,
         done: Checkpointed::default(),
     };
@@ -62,10 +71,6 @@ pub fn save(
     for folder in folders {
         saver.attempt(folder, |_| add_checkout(&mut checkouts, folder, coverage));
     }
-    let removals = match &hook.call {
-        ToolCall::Shell { command, .. } if coverage == Coverage::Full => agents::removals(command),
-        _ => None,
-    };
     if let Some(removals) = &removals {
         add_endangered(&mut checkouts, folders, removals);
     }
@@ -160,6 +165,7 @@ fn add_endangered(checkouts: &mut Vec<Repo>, folders: &[&Path], removals: &Remov
 
 struct Saver<'a> {
     hook: &'a HookCall,
+    may_discard: bool,
     clock: Clock,
     done: Checkpointed,
 }
@@ -234,6 +240,7 @@ impl Saver<'_> {
             &Request {
                 cause,
                 written: &written,
+                may_discard: self.may_discard,
                 caches: &caches,
                 lifetime,
                 now,

@@ -47,7 +47,7 @@ pub enum VerbArgs {
     Drop(DropArgs),
 }
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args, Debug, Default)]
 pub struct LogArgs {
     /// Only the entries of this worktree, or those in which this file changed; with --all, the roots to search
     #[arg(value_name = "PATH")]

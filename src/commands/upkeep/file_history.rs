@@ -25,7 +25,11 @@ pub fn changing(repo: &Repo, entries: Vec<PlacedEntry>, path: &Path) -> Result<V
             None => version.is_uncommitted,
         };
         let newer = position.checked_sub(1).map(|newer| &known[newer].1);
-        let is_lost = placed.record().loss.is_some()
+        let is_lost = placed
+            .record()
+            .loss
+            .as_ref()
+            .is_some_and(|loss| version.is_uncommitted || loss.commits > 0)
             && newer.map_or(version.is_uncommitted, |newer| newer != version);
         if has_changed || is_lost {
             found.push(placed.clone());

@@ -78,6 +78,9 @@ impl Here {
             return Ok(None);
         };
         Ok(match &expected.state {
+            RootState::Broken(flaw @ Flaw::Copied { admin, .. }) => {
+                Some(Self::of_copy(&expected.root, admin, flaw)?)
+            }
             RootState::Broken(Flaw::Moved { .. } | Flaw::Foreign { .. })
             | RootState::Linked(_)
             | RootState::Whole(_) => None,
@@ -87,6 +90,24 @@ impl Here {
                 root: Some(expected.root.clone()),
                 is_main: false,
             }),
+        })
+    }
+
+    /// Git takes a copied worktree for its original. It is one of its own only in a copy of the whole repository.
+    fn of_copy(root: &Path, admin: &Path, flaw: &Flaw) -> Result<Self> {
+        let is_copy = |repo: &Repo| {
+            !admin.starts_with(&repo.common_dir)
+                && paths::moved_into(&repo.common_dir.join("worktrees"), admin).is_dir()
+        };
+        let Some(repo) = Repo::containing(paths::parent(root)).ok().filter(is_copy) else {
+            let message = format!("{} is not a worktree of its own: {flaw}", show(root));
+            return Err(Error::new(message).hint(Hint::Restore { root: root.into() }));
+        };
+        Ok(Self {
+            git: GitAt::Folder(repo.home().into()),
+            repo,
+            root: Some(root.into()),
+            is_main: false,
         })
     }
 

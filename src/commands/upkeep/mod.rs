@@ -10,7 +10,7 @@ mod show;
 mod story;
 mod undo;
 
-pub use args::{Args, VerbArgs};
+pub use args::{Args, LogArgs, VerbArgs};
 pub use drop::DropEntries;
 pub use log::log;
 pub use save::Save;

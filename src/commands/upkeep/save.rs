@@ -103,6 +103,7 @@ impl Verb for Save<'_> {
         let request = Request {
             cause: Cause::Saved { message },
             written: &[],
+            may_discard: false,
             caches: &caches,
             lifetime,
             now: context.now(),

@@ -20,8 +20,10 @@ use crate::ui::{Tone, Ui, cut_to_width, pad_to_width};
 
 /// A shorter run reads better step by step.
 const SHORTEST_FOLD: usize = 3;
+/// The end of an id, without its day, is enough for every verb.
+const SHORT_ID: usize = 11;
 /// The room for the id, the time and the agent, with the gaps after them.
-const LEFT_COLUMNS: usize = 20 + 2 + 5 + 2 + 6 + 2;
+const LEFT_COLUMNS: usize = SHORT_ID + 2 + 5 + 2 + 6 + 2;
 const FILES_COLUMN: usize = 9;
 /// On a screen that leaves the step less room than this, the number of files is left out.
 const NARROWEST_STEP: usize = 30;
@@ -222,7 +224,10 @@ impl<'a> Story<'a> {
             } else {
                 Tone::Warn
             },
-            &record.id,
+            record
+                .id
+                .get(record.id.len().saturating_sub(SHORT_ID)..)
+                .unwrap_or(&record.id),
         );
         self.line(&format!(
             "{id}  {}  {:6}  {rest}",
@@ -233,9 +238,11 @@ impl<'a> Story<'a> {
 
     /// The step came after the entry, so it stands above it.
     fn loss(&mut self, chapter: &Chapter, record: &Record, loss: &Loss) {
-        let step = cut_to_width(&loss.step.in_words(), self.width.saturating_sub(12));
-        self.line(&self.ui.paint(Tone::Bad, &format!("  ✗ lost to {step}")));
-        self.line(&format!("    {}", loss.what()));
+        let start = format!("  ✗ {} lost to ", loss.amount());
+        self.line(&self.ui.paint(Tone::Bad, &(start + &loss.step.in_words())));
+        if !loss.files.first.is_empty() {
+            self.line(&format!("    {}", loss.files));
+        }
         let mut command = UndoCommand {
             git: chapter.git.clone(),
             id: record.id.clone(),

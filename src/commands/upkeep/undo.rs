@@ -97,13 +97,12 @@ impl<'a> Undo<'a> {
                     show(placed.place.root.file_name().unwrap_or_default().as_ref())
                 );
             }
-            line.extend(record.loss.as_ref().map(|loss| {
-                format!(
-                    "{} took {}",
-                    cut_to_width(&loss.step.in_words(), 36),
-                    loss.what()
-                )
-            }));
+            line.extend(
+                record
+                    .loss
+                    .as_ref()
+                    .map(|loss| format!("{} lost to {}", loss.amount(), loss.step.in_words())),
+            );
             choices.push(Choice {
                 id: record.id.clone(),
                 line,

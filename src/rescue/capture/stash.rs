@@ -15,8 +15,8 @@ use crate::git::objects::{Objects, TreeEntry};
 use crate::git::repo::Repo;
 use crate::git::status::{Change, Status};
 use crate::git::{ObjectId, checkout};
-use crate::sys::files;
 use crate::sys::meta::Meta;
+use crate::sys::{attributes, files};
 
 #[derive(Default)]
 pub struct Stash {
@@ -90,6 +90,15 @@ pub fn write(
     })
 }
 
+/// Makes no commit, and withholds the whole index.
+pub fn only_index(worktree: &Repo, status: &Status) -> Result<Stash> {
+    let mut stash = Stash::default();
+    if status.changes.iter().any(Change::is_staged) {
+        stash.withheld_index = Some(index_tree(&Objects::open(worktree)?, &status.index)?);
+    }
+    Ok(stash)
+}
+
 fn withheld_paths(worktree: &Repo, status: &Status) -> Result<HashSet<PathBuf>> {
     let root = worktree.root()?;
     let mut changed = Vec::new();
@@ -118,7 +127,7 @@ fn is_private(file: &Path, common_dir: &Path) -> bool {
             return true;
         };
         let needed = if meta.is_dir() { 0o011 } else { 0o044 };
-        meta.mode_bits() & needed != needed
+        meta.mode_bits() & needed != needed || attributes::has_access_list(part)
     })
 }
 

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::git::refs;
 use crate::git::repo::Repo;
 use crate::rescue::lifetime::{self, Terms};
+use crate::rescue::loss;
 use crate::rescue::place::Places;
 use crate::rescue::record::{Loss, Record, Sample, Step};
 
@@ -20,11 +21,7 @@ pub fn mark_removed_by(repo: &Repo, command: &str, terms: Terms) -> Result<Vec<R
             {
                 continue;
             }
-            let mut files = Vec::new();
-            for checkout in &latest.checkouts {
-                let work = checkout.files.iter().filter(|(_, file)| file.is_work());
-                files.extend(work.map(|(path, _)| checkout.full_path(path)));
-            }
+            let files = loss::files_of_folder(&latest.checkouts);
             let commits =
                 refs::unheld_commits(&repo.common(), latest.record.head_commit().as_slice())?.len();
             let record = &mut latest.record;

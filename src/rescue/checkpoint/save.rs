@@ -32,6 +32,8 @@ pub struct Request<'a> {
     pub cause: Cause,
     /// The files that a tool has just written, from the top of the worktree.
     pub written: &'a [PathBuf],
+    /// The step that has just run had a git command that discards changes.
+    pub may_discard: bool,
     pub caches: &'a Caches,
     pub lifetime: Lifetime,
     pub now: Timestamp,
@@ -120,11 +122,14 @@ fn needs_only_files(worktree: &Repo, request: &Request, latest: Option<&Latest>)
             .iter()
             .any(|inner| file.starts_with(&*inner.path))
     };
-    Ok(
-        (is_large || latest.was_slow.is_some() || latest.record.skipped > 0)
-            && !request.written.iter().any(is_in_submodule)
-            && survey::is_git_unchanged(worktree, &latest.checkouts[0])?,
-    )
+    Ok((is_large
+        || latest.was_slow.is_some()
+        || latest.checkouts[0]
+            .skipped
+            .values()
+            .any(|why| *why == Skip::TooMuch))
+        && !request.written.iter().any(is_in_submodule)
+        && survey::is_git_unchanged(worktree, &latest.checkouts[0])?)
 }
 
 /// The remains of a worktree that is being deleted must not become its last checkpoint.
@@ -164,7 +169,12 @@ impl Saver<'_> {
             if is_alike {
                 same = Some(latest.record).filter(|record| !self.has_other_message(record));
             } else if self.request.cause != Cause::AfterOurStep {
-                let taken = loss::between(self.worktree, &latest.checkouts, &checkouts)?;
+                let taken = loss::between(
+                    self.worktree,
+                    &latest.checkouts,
+                    &checkouts,
+                    self.request.may_discard.then_some(self.store),
+                )?;
                 stashed.extend(
                     taken
                         .stash
@@ -301,7 +311,7 @@ impl Saver<'_> {
             !stashes.iter().any(|listed| listed.to == stash.0)
         }) {
             let before = self.checkpoints.snapshots(self.worktree, &record)?;
-            let taken = loss::between(self.worktree, &before, checkouts)?;
+            let taken = loss::between(self.worktree, &before, checkouts, None)?;
             lost.extend(self.mark_lost(
                 record,
                 Taken {
@@ -328,6 +338,7 @@ pub fn after_our_step(worktree: &Repo, Terms { now, lifetime }: Terms) -> Result
         worktree,
         &Request {
             cause: Cause::AfterOurStep,
+            may_discard: false,
             written: &[],
             caches: &caches,
             lifetime,
@@ -368,7 +379,7 @@ pub fn loss_since(
         return Ok(None);
     }
     let after = snapshotter.whole(&Survey::read(worktree, is_shallow)?)?;
-    let taken = loss::between(worktree, &before, &after)?;
+    let taken = loss::between(worktree, &before, &after, None)?;
     Ok(Loss::of(
         Step::Unseen,
         Sample::of(&taken.files),

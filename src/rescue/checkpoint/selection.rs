@@ -198,7 +198,12 @@ impl Selector<'_> {
             };
             // A folder costs as much as a file, or a tree of empty ones would have no end.
             budget.files = budget.files.saturating_sub(1);
-            paths = match self.entries_of(&folder, budget.files) {
+            // A cache that is not ignored is work to git, but a large one would use up the limits every time.
+            let is_large_cache = self.caches.include(self.root, &folder, true)
+                && self
+                    .small_folder(&folder, LARGEST_IGNORED_FOLDER, |_| false)
+                    .is_none();
+            paths = match self.entries_of(&folder, if is_large_cache { 0 } else { budget.files }) {
                 Ok(entries) => entries,
                 Err(why) => {
                     self.skip(&folder, why);
@@ -220,7 +225,9 @@ impl Selector<'_> {
             }
         }
         for folder in folders {
-            match self.small_folder(&folder, budget.files.min(LARGEST_IGNORED_FOLDER)) {
+            match self.small_folder(&folder, budget.files.min(LARGEST_IGNORED_FOLDER), |inner| {
+                self.caches.include(self.root, inner, true)
+            }) {
                 Some(files) => files
                     .iter()
                     .for_each(|(path, meta)| self.take_ignored_file(path, meta, &mut budget)),
@@ -235,12 +242,22 @@ impl Selector<'_> {
         }
     }
 
-    /// Gives the files of an ignored folder, unless it is a cache or has more than `most` entries.
-    fn small_folder(&self, top: &Path, mut most: usize) -> Option<Vec<(PathBuf, Metadata)>> {
+    /// Gives the files of a folder, unless it is to be passed over or has more than `most` entries.
+    fn small_folder(
+        &self,
+        top: &Path,
+        mut most: usize,
+        is_passed_over: impl Fn(&Path) -> bool,
+    ) -> Option<Vec<(PathBuf, Metadata)>> {
         let mut found = Vec::new();
         let mut folders = vec![top.to_owned()];
         while let Some(folder) = folders.pop() {
-            let entries = match self.entries_of(&folder, most) {
+            let listed = if is_passed_over(&folder) {
+                Err(Skip::NoWork)
+            } else {
+                self.entries_of(&folder, most)
+            };
+            let entries = match listed {
                 Ok(entries) => entries,
                 Err(why) if why == Skip::TooMuch || folder == top => return None,
                 Err(_) => continue,
@@ -261,12 +278,7 @@ impl Selector<'_> {
     fn entries_of(&self, path: &Path, most: usize) -> Result<Vec<PathBuf>, Skip> {
         let folder = self.root.join(path);
         let device = |folder: &Path| folder.metadata().ok().map(|meta| meta.file_id().device);
-        if self.caches.include(self.root, path, true)
-            || device(&folder) != device(paths::parent(&folder))
-        {
-            return Err(Skip::NoWork);
-        }
-        if find::is_in_transit(&folder) {
+        if find::is_in_transit(&folder) || device(&folder) != device(paths::parent(&folder)) {
             return Err(Skip::NoWork);
         }
         if files::exists(&folder.join(".git")) {

@@ -64,7 +64,14 @@ pub fn tidy(
     lifetime: Lifetime,
     now: Timestamp,
 ) -> Result<Vec<Record>> {
-    let Due { expired, thinned } = due(checkpoints.records()?.0, lifetime, now);
+    let Due {
+        expired,
+        mut thinned,
+    } = due(checkpoints.records()?.0, lifetime, now);
+    // One whose work is in a stash is lost once that is dropped.
+    for latest in checkpoints.all_latest()? {
+        thinned.retain(|id| !latest.stashed.iter().any(|(_, record)| record.id == *id));
+    }
     let ids: HashSet<&str> = expired
         .iter()
         .map(|record| &record.id)

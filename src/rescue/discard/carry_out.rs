@@ -50,6 +50,13 @@ pub fn save(top: &Discard, submodules: &[Discard], cause: Cause, terms: Terms) -
 }
 
 impl Discard {
+    /// Saves one more submodule in a rescue that is sealed already.
+    pub fn add_to(&self, rescue: &mut Rescue) -> Result<()> {
+        let snapshot = self.capture(rescue)?;
+        rescue.checkouts.push(snapshot);
+        rescue.save()
+    }
+
     fn capture(&self, rescue: &mut Rescue) -> Result<Snapshot> {
         let (worktree, status) = (&self.checkout, &self.status);
         let store = rescue.store();
@@ -61,6 +68,7 @@ impl Discard {
         let mut snapshot = rescue.new_snapshot(worktree, &self.path);
         capture.checkout(&mut snapshot, status, Selection::of(&self.paths, status))?;
         capture.state(&mut snapshot)?;
+        capture.branch_log(&mut snapshot)?;
         for name in self.goal.refs.keys() {
             capture.note_ref(&mut snapshot, name.clone())?;
         }
@@ -261,12 +269,7 @@ fn remove_and_spare(
     position: usize,
 ) -> Result<Vec<PathBuf>> {
     let snapshot = &mut rescue.checkouts[position];
-    let spared = remove_saved(
-        &discard.checkout,
-        discard.checkout.root()?,
-        wanted,
-        &snapshot.saved_in.files,
-    )?;
+    let spared = remove_saved(discard.checkout.root()?, wanted, &snapshot.saved_in.files)?;
     if !spared.is_empty() {
         snapshot.files.retain(|path, _| !spared.contains(path));
         rescue.save()?;

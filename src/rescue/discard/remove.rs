@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::others::is_others_folder;
 use crate::error::Result;
-use crate::git::repo::Repo;
 use crate::sys::copy::{self, Method};
 use crate::sys::meta::Meta;
 use crate::sys::writable::OpenedFolders;
@@ -13,13 +12,11 @@ use crate::sys::{files, paths, write};
 /// Removes `wanted` below `root`, first saving again in `saved` whatever has been written since. Returns the folders
 /// that have become somebody else's meanwhile, and stay.
 pub fn remove_saved<'a>(
-    repo: &Repo,
     root: &Path,
     wanted: impl IntoIterator<Item = &'a PathBuf>,
     saved: &Path,
 ) -> Result<Vec<PathBuf>> {
     let mut remover = Remover {
-        repo,
         root,
         saved,
         opened: OpenedFolders::default(),
@@ -36,7 +33,6 @@ pub fn remove_saved<'a>(
 }
 
 struct Remover<'a> {
-    repo: &'a Repo,
     root: &'a Path,
     saved: &'a Path,
     opened: OpenedFolders,
@@ -65,7 +61,7 @@ impl Remover<'_> {
         let folder = self.root.join(path);
         // The test comes after the listing, so a worktree that is added in between has no file in the list.
         let entries = files::list(&folder)?;
-        if is_others_folder(self.repo, &folder) {
+        if is_others_folder(&folder) {
             self.spared.push(path.into());
             self.opened.open_way_to(self.saved, path)?;
             return write::remove(&self.saved.join(path));

@@ -59,6 +59,8 @@ pub struct Discard {
     pub spared: Vec<PathBuf>,
     /// The tracked files that git will write or delete on the way.
     pub(super) switched: Vec<PathBuf>,
+    /// The disk that git needs for them, and for the clean versions of what is saved.
+    pub checkout_bytes: u64,
     pub(super) has_index_lock: bool,
 }
 
@@ -110,6 +112,7 @@ impl Discard {
             checkout: checkout.clone(),
             path: path.into(),
             head,
+            checkout_bytes: bytes_to_check_out(&objects, &status, &paths, &switched),
             paths,
             operation: operation::unfinished(checkout)?,
             spared,
@@ -127,6 +130,8 @@ impl Discard {
             require_idle_index(&self.checkout)?;
         }
         let root = self.checkout.root()?;
+        files::require_room(root, self.checkout_bytes)
+            .map_err(|error| error.hint(Hint::NothingChanged))?;
         let touched = self
             .paths
             .iter()
@@ -216,6 +221,38 @@ fn dirt(
         });
     }
     Ok(paths)
+}
+
+/// What is saved frees no disk, since the rescue keeps it. What git replaces does.
+fn bytes_to_check_out(
+    objects: &Objects,
+    status: &Status,
+    saved: &BTreeSet<PathBuf>,
+    switched: &[Difference],
+) -> u64 {
+    let size = |id: ObjectId| objects.size(id).unwrap_or_default();
+    let rewritten: u64 = saved
+        .iter()
+        .filter_map(|path| status.index.entries_of(path).next())
+        .map(|entry| size(entry.id()))
+        .sum();
+    let arriving: u64 = switched
+        .iter()
+        .filter_map(|file| file.new)
+        .map(|entry| size(entry.id))
+        .sum();
+    let leaving: u64 = switched
+        .iter()
+        .filter_map(|file| file.old)
+        .map(|entry| size(entry.id))
+        .sum();
+    // A sparse checkout has only some of the files, and we cannot tell which of the new ones.
+    let growth = if status.left_out > 0 {
+        0
+    } else {
+        arriving.saturating_sub(leaving)
+    };
+    rewritten + growth
 }
 
 /// A submodule that stays one is discarded in its own right. Any other is saved whole.

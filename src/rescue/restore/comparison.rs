@@ -227,8 +227,7 @@ pub fn to_patch(
     has_colour: bool,
 ) -> Result<Vec<u8>> {
     let scratch = write::scratch_folder()?;
-    // Anybody may enter the scratch folder itself.
-    write::make_private_folder(&scratch.path().join("objects"))?;
+    write::make_folders(&scratch.path().join("objects"))?;
     let store = PrivateStore::at(scratch.path().join("objects"), repo);
     let (mut now, mut then) = (BTreeMap::new(), BTreeMap::new());
     // No tree may hold a `.git`.

@@ -1,11 +1,12 @@
 //! Puts a sound worktree back as an entry has it, after saving its present state in turn.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use super::file_set::FileSet;
 use super::laying::Tally;
 use super::note::Note;
-use super::put_back::{GitState, PutBack};
+use super::put_back::{self, GitState, PutBack};
 use super::{history, submodules};
 use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::git::branches::BranchUse;
@@ -19,19 +20,17 @@ use crate::rescue::journal::{self, Journal, Task};
 use crate::rescue::lifetime::Terms;
 use crate::rescue::record::Cause;
 use crate::rescue::saving::Rescue;
-use crate::rescue::snapshot::{Role, Snapshot};
+use crate::rescue::snapshot::{FileKind, Role, Snapshot};
 use crate::sys::copy::Method;
+use crate::sys::files;
 use crate::sys::meta::Meta;
-use crate::sys::{files, paths};
-use crate::text::{show, size};
 
-/// Git needs some disk too, for the index and the files that it checks out.
-const SPARE_DISK: u64 = 256 << 10;
-
-/// Whether the worktree takes over the entry's branch and unfinished operation.
+/// How much of the worktree the entry takes over.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Footing {
     AsItWas,
+    /// As `AsItWas`, in a folder that was no worktree. The files that are not in the way may be anybody's, and stay.
+    AmongStrangers,
     /// Nothing outside the worktree changes.
     Detached,
 }
@@ -78,7 +77,12 @@ impl InPlace {
             to_write += set.size(contents)?;
             plan.discards.push(discard);
         }
-        plan.method = choose_method(worktree.root()?, contents.top(), to_write)?;
+        let by_git = plan
+            .discards
+            .iter()
+            .map(|discard| discard.checkout_bytes)
+            .sum();
+        plan.method = choose_method(worktree.root()?, contents.top(), to_write, by_git)?;
         Ok(plan)
     }
 
@@ -104,7 +108,7 @@ impl InPlace {
             head: snapshot.head(),
             ..Goal::default()
         };
-        if self.footing == Footing::AsItWas {
+        if self.footing != Footing::Detached {
             self.add_refs(&mut goal, checkout, snapshot)?;
         } else if goal.head.commit.is_some() {
             goal.head.branch = None;
@@ -138,6 +142,9 @@ impl InPlace {
                     .ok()
                     .map(Path::to_owned),
             );
+        }
+        if self.footing == Footing::AmongStrangers {
+            left_alone.push(PathBuf::new());
         }
         goal.left_alone = Some(left_alone);
         Ok(goal)
@@ -195,16 +202,41 @@ impl InPlace {
         journal.write(&worktree)?;
         submodules::bring_git_dirs(&worktree, contents.top())?;
         for snapshot in &contents.checkouts {
-            match self
+            let mut position = self
                 .discards
                 .iter()
-                .position(|discard| discard.path == *snapshot.path)
-            {
+                .position(|discard| discard.path == *snapshot.path);
+            if position.is_none() {
+                position = self.take_in_submodule(&worktree, contents, snapshot, present)?;
+            }
+            match position {
                 Some(position) => self.replace(position, contents, snapshot, present, tally)?,
                 None => submodules::fill(&worktree, contents, snapshot, tally)?,
             }
         }
         journal::close_all(&worktree, Task::Replace, root)
+    }
+
+    /// A submodule that was not checked out may have a git directory that has moved on. Its state is saved too then.
+    fn take_in_submodule(
+        &mut self,
+        worktree: &Repo,
+        contents: &Contents,
+        snapshot: &Snapshot,
+        present: &mut Rescue,
+    ) -> Result<Option<usize>> {
+        let Some(checkout) = submodules::make_usable(worktree, contents, snapshot)? else {
+            return Ok(None);
+        };
+        if refs::head(&checkout)?.commit == snapshot.head_commit() {
+            return Ok(None);
+        }
+        put_back::plain_checkout(&checkout)?;
+        let goal = self.goal(&checkout, contents, snapshot, &FileSet::of(snapshot))?;
+        let discard = Discard::survey(&checkout, &snapshot.path, goal)?;
+        discard.add_to(present)?;
+        self.discards.push(discard);
+        Ok(Some(self.discards.len() - 1))
     }
 
     fn replace(
@@ -232,17 +264,13 @@ impl InPlace {
         discard.carry_out(present, position)?;
 
         let mut set = FileSet::of(snapshot);
-        // Of a tracked file that the entry had to skip, the present version is the nearest that there is.
-        let discarded = &present.checkouts[position];
-        for (path, file) in &discarded.files {
-            if snapshot.has_skipped(path)
-                && !snapshot.files.contains_key(path)
-                && !set.absent.contains(path)
-            {
-                set.add(path, file, &discarded.saved_in.files);
-            }
-        }
-        let state = if self.footing == Footing::AsItWas {
+        add_from_present(
+            &mut set,
+            snapshot,
+            &present.checkouts[position],
+            checkout.root()?,
+        );
+        let state = if self.footing != Footing::Detached {
             GitState::IndexAndOperation
         } else {
             GitState::Index
@@ -258,26 +286,64 @@ impl InPlace {
     }
 }
 
+/// Where the entry knows nothing, what has just been discarded is the nearest that there is: the version of a tracked
+/// file that the entry had to skip, and who may read a file that git has written again.
+fn add_from_present(set: &mut FileSet, snapshot: &Snapshot, discarded: &Snapshot, root: &Path) {
+    let mut present = FileSet::of(discarded);
+    for (path, item) in std::mem::take(&mut present.files) {
+        if set.files.contains_key(&path) || set.absent.contains(&path) {
+            continue;
+        }
+        if snapshot.has_skipped(&path) {
+            set.files.insert(path, item);
+        } else if item.kind != FileKind::Symlink {
+            present
+                .unchanged
+                .extend(item.attributes.map(|attributes| (path, attributes)));
+        }
+    }
+    for (path, attributes) in present.unchanged {
+        let is_alike =
+            |meta: Metadata| meta.is_file() && meta.is_executable() == attributes.is_executable();
+        if !attributes.is_readable_by_all()
+            && !set.files.contains_key(&path)
+            && root.join(&path).symlink_metadata().is_ok_and(is_alike)
+        {
+            set.unchanged
+                .entry(path)
+                .or_insert(attributes.without_time());
+        }
+    }
+    for (path, attributes) in present.folders {
+        if files::is_folder(&root.join(&path))
+            && !set.files.contains_key(&path)
+            && !set.absent.contains(&path)
+        {
+            set.folders.entry(path).or_insert(attributes.without_time());
+        }
+    }
+}
+
 /// Copies leave the entry as it is. Where there is no room for them, a rescue on the same volume gives up its files.
-pub fn choose_method(root: &Path, snapshot: &Snapshot, to_write: u64) -> Result<Method> {
-    let existing = root
-        .ancestors()
-        .find(|folder| folder.is_dir())
-        .unwrap_or(paths::parent(root));
-    let free = files::free_space(existing)?;
-    if to_write == 0 || to_write.saturating_add(SPARE_DISK) <= free {
-        return Ok(Method::Copy);
-    }
-    let device = |path: &Path| path.metadata().ok().map(|meta| meta.file_id().device);
-    if snapshot.saved_in.files.is_absolute() && device(&snapshot.saved_in.files) == device(existing)
-    {
-        return Ok(Method::HardLink);
-    }
-    let message = format!(
-        "the files need {} at {}, and {} are free",
-        size(to_write + SPARE_DISK),
-        show(root),
-        size(free)
-    );
-    Err(Error::of_kind(ErrorKind::DiskFull, message).hint(Hint::NothingChanged))
+/// `by_git` is the disk that is needed either way.
+pub fn choose_method(
+    root: &Path,
+    snapshot: &Snapshot,
+    of_files: u64,
+    by_git: u64,
+) -> Result<Method> {
+    let device = |path: &Path| {
+        path.ancestors()
+            .find_map(|above| above.metadata().ok())
+            .map(|meta| meta.file_id().device)
+    };
+    let may_link =
+        snapshot.saved_in.files.is_absolute() && device(&snapshot.saved_in.files) == device(root);
+    let method = match files::require_room(root, of_files + by_git) {
+        Err(error) if error.kind() == ErrorKind::DiskFull && may_link => {
+            files::require_room(root, by_git).map(|()| Method::HardLink)
+        }
+        room => room.map(|()| Method::Copy),
+    };
+    method.map_err(|error| error.hint(Hint::NothingChanged))
 }

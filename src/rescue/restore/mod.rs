@@ -17,6 +17,7 @@ mod note;
 mod partial;
 mod put_back;
 pub mod rebuild;
+mod registering;
 mod removed;
 mod request;
 mod submodules;

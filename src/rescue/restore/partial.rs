@@ -1,12 +1,12 @@
 //! Brings back only some files of an entry. HEAD and the index stay as they are.
 
 use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use super::file_set::{FileSet, Item, Source};
-use super::in_place::choose_method;
 use super::laying::{Layer, Tally};
 use super::submodules;
 use crate::error::{Error, Hint, Result};
@@ -18,7 +18,8 @@ use crate::rescue::entry::Contents;
 use crate::rescue::lifetime::Terms;
 use crate::rescue::record::{Cause, Loss, Sample, Step};
 use crate::rescue::saving::Rescue;
-use crate::rescue::snapshot::{Extent, Role, Snapshot};
+use crate::rescue::snapshot::{Extent, FileKind, Role, Snapshot};
+use crate::sys::attributes::Attributes;
 use crate::sys::copy::Method;
 use crate::sys::{files, writable, write};
 use crate::text::show;
@@ -59,9 +60,7 @@ impl Partial {
         }
         set.retain(|path| is_among(path, wanted));
         require_all_held(&set, contents, wanted)?;
-        // A folder that is there holds other files too, and stays as it is.
-        set.folders
-            .retain(|folder, _| !files::is_folder(&base.join(folder)));
+        keep_present_attributes(&mut set, base)?;
 
         let mut in_the_way = BTreeSet::new();
         for (path, item) in &set.files {
@@ -80,8 +79,8 @@ impl Partial {
         }
         writable::require_changeable(base, touched())
             .map_err(|error| error.hint(Hint::NothingChanged))?;
-        // The entry has more to give, so it cannot give up these files.
-        choose_method(base, &Snapshot::default(), set.size(contents)?)?;
+        files::require_room(base, set.size(contents)?)
+            .map_err(|error| error.hint(Hint::NothingChanged))?;
         Ok(Self {
             worktree: worktree.clone(),
             base: base.into(),
@@ -147,7 +146,6 @@ impl Partial {
         tally: &mut Tally,
     ) -> Result<()> {
         remove_saved(
-            &self.worktree,
             &self.base,
             &self.in_the_way,
             &present.checkouts[0].saved_in.files,
@@ -204,6 +202,34 @@ fn add_committed_files(
             clash: None,
         };
         set.files.insert(path, item);
+    }
+    Ok(())
+}
+
+/// A folder that is there holds other files too, and stays as it is. A file of which only git knows keeps its own.
+fn keep_present_attributes(set: &mut FileSet, base: &Path) -> Result<()> {
+    let present =
+        |path: &Path, meta: &Metadata| Attributes::read(&base.join(path), meta).without_time();
+    let leading = set.files.keys().flat_map(|path| path.ancestors().skip(1));
+    for folder in leading
+        .chain(set.folders.keys().map(PathBuf::as_path))
+        .map(Path::to_owned)
+        .collect::<BTreeSet<_>>()
+    {
+        if folder.as_os_str().is_empty() {
+            set.folders.remove(&folder);
+        } else if let Some(meta) = files::stat_below(base, &folder)?.filter(Metadata::is_dir) {
+            set.folders.insert(folder.clone(), present(&folder, &meta));
+        }
+    }
+    for (path, item) in set
+        .files
+        .iter_mut()
+        .filter(|(_, item)| item.attributes.is_none())
+    {
+        let meta = files::stat_below(base, path)?
+            .filter(|meta| meta.is_file() && FileKind::of(false, meta) == item.kind);
+        item.attributes = meta.map(|meta| present(path, &meta));
     }
     Ok(())
 }

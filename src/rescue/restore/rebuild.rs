@@ -2,35 +2,33 @@
 //!
 //! It deletes and overwrites nothing. The `.git` is written last, so an interrupted run is simply run again.
 
-use std::path::{Path, PathBuf};
-
-use jiff::Timestamp;
+use std::path::Path;
 
 use super::file_set::FileSet;
 use super::laying::Tally;
 use super::note::{self, Note};
 use super::put_back::{self, PutBack};
+use super::registering::{WHY, register, set_aside};
 use super::{history, submodules};
 use crate::error::{Error, Hint, Result};
-use crate::git::branches::{self, BranchUse};
+use crate::git::branches::{self};
 use crate::git::head::Head;
 use crate::git::index::Index;
 use crate::git::repo::Repo;
 use crate::git::status::Status;
-use crate::git::{checkout, find, layout, operation, refs, registry};
+use crate::git::{checkout, layout, refs};
 use crate::rescue::entry::Contents;
-use crate::rescue::journal::{self, Journal, Task};
+use crate::rescue::journal::{self, Task};
 use crate::rescue::lifetime::Terms;
 use crate::rescue::remains::Remains;
 use crate::rescue::timeline::Timeline;
-use crate::rescue::{checkpoint, ids, repair, worktree_id};
-use crate::sys::copy::{self, Method};
+use crate::rescue::{checkpoint, repair};
+use crate::sys::copy::Method;
 use crate::sys::files::{self, Descend};
-use crate::sys::{access, paths, write};
-use crate::text::{quote, show, stamp};
-use crate::worktree::gitlink::{self, Flaw, RootState};
+use crate::sys::{access, write};
+use crate::text::{quote, show};
+use crate::worktree::gitlink::Flaw;
 
-const WHY: &str = "git wt-guard restore";
 /// Version 1 had this file in the admin directory where we have a journal.
 const UNFINISHED: &str = "upkeep-restoring";
 
@@ -132,7 +130,14 @@ impl Restoration {
         let saved = self.open_saved(&mut head, &mut tally.notes)?;
         let admin = match &self.remains.admin {
             Some(admin) => admin.clone(),
-            None => self.register(head, saved.as_ref(), terms.now, &mut tally.notes)?,
+            None => register(
+                repo,
+                &self.remains,
+                head,
+                saved.as_ref(),
+                terms.now,
+                &mut tally.notes,
+            )?,
         };
         let worktree = repo.sibling(&admin, Some(root));
         let head = self.revive_branch(&worktree, saved.as_ref())?;
@@ -140,7 +145,7 @@ impl Restoration {
         make_root(root, &admin)?;
         let merged = saved.as_ref().filter(|_| self.merges_saved_work);
         if mended == Mended::Rebuilt {
-            self.open_journal(&admin, terms.now)?;
+            journal::open_rebuild(repo, root, &admin, terms.now)?;
             self.make_files(&worktree, merged, &mut tally)?;
         } else if let Some(contents) = merged {
             PutBack {
@@ -204,17 +209,6 @@ impl Restoration {
         Ok(Some(contents))
     }
 
-    fn open_journal(&self, admin: &Path, now: Timestamp) -> Result<()> {
-        let root = &self.remains.root;
-        if journal::interrupted(&self.repo, Task::Rebuild, root)?
-            .iter()
-            .any(|journal| *journal.admin == admin)
-        {
-            return Ok(());
-        }
-        Journal::new(&ids::next(&self.repo, now)?, Task::Rebuild, root, admin).write(&self.repo)
-    }
-
     fn make_files(
         &self,
         worktree: &Repo,
@@ -248,7 +242,7 @@ impl Restoration {
                 from: entry.record.kind,
             });
         }
-        if found_in_folder > 0 && self.merges_saved_work {
+        if found_in_folder > 0 {
             tally.notes.push(Note::FilesKept(found_in_folder));
         }
         tally.notes.extend(of_files.notes);
@@ -294,108 +288,10 @@ impl Restoration {
     }
 
     fn is_unfinished(&self, worktree: &Repo) -> Result<bool> {
-        let journals = journal::interrupted(&self.repo, Task::Rebuild, &self.remains.root)?;
-        Ok(journals
-            .iter()
-            .any(|journal| *journal.admin == worktree.git_dir)
-            || files::exists(&worktree.git_dir.join(UNFINISHED)))
-    }
-
-    /// Makes a new admin directory. Git adds a worktree only in an empty folder, so it gets one for a moment.
-    fn register(
-        &self,
-        mut head: Head,
-        saved: Option<&Contents>,
-        now: Timestamp,
-        notes: &mut Vec<Note>,
-    ) -> Result<PathBuf> {
-        let (repo, root) = (&self.repo, &self.remains.root);
-        let temp = paths::parent(root).join(format!("{}restore", find::IN_TRANSIT));
-        // A damaged registration, and the empty one of a killed run, would both go on claiming the branch.
-        for listed in registry::list(&repo.common_dir)? {
-            if listed.is_at(root) {
-                notes.push(set_aside(repo, &listed.admin, now)?);
-            } else if listed.root.is_some_and(|known| known.starts_with(&temp)) {
-                write::remove(&listed.admin)?;
-            }
-        }
-        write::remove(&temp)?;
-        write::make_folders(paths::parent(root))?;
-
-        if let Some(branch) = &head.branch
-            && BranchUse::read(repo)?.is_in_use(repo, branch)?
-        {
-            notes.push(Note::DetachedFrom(branch.clone()));
-            head.branch = None;
-        }
-        let empty = paths::moved_into(&temp, root);
-        let add = repo.git().args([
-            "worktree",
-            "add",
-            "--quiet",
-            "--no-checkout",
-            "--detach",
-            "--",
-        ]);
-        add.arg(&empty)
-            .args(head.commit.map(|commit| commit.to_string()))
-            .run()?;
-        let RootState::Linked(dirs) = gitlink::test(&empty) else {
-            return Err(Error::new("git made no sound worktree"));
-        };
-        let admin = dirs.git_dir;
-        self.open_journal(&admin, now)?;
-        self.inherit(&repo.sibling(&admin, None))?;
-        if let (Some(branch), Some(commit)) = (&head.branch, head.commit) {
-            if refs::branch_tip(repo, branch)?.is_none() {
-                history::create_branch(
-                    repo,
-                    branch,
-                    commit,
-                    saved.map(|contents| (contents, contents.top())),
-                    WHY,
-                )?;
-                notes.push(Note::BranchCreated(branch.clone()));
-            }
-            refs::set_head(&repo.sibling(&admin, None), &head, WHY)?;
-        }
-        write::remove(&temp)?;
-        layout::point_back(&admin, root)?;
-        Ok(admin)
-    }
-
-    /// Makes a new admin directory that of the worktree whose entries we have, with all that a removal has saved of
-    /// the old one. HEAD, the index and an operation are left out, since the branch may have moved.
-    fn inherit(&self, worktree: &Repo) -> Result<()> {
-        const GITS_OWN: [&str; 5] = ["HEAD", "commondir", "gitdir", "locked", "reftable"];
-        if let Some(old_admin) = self
-            .remains
-            .removal
-            .as_ref()
-            .and_then(|removal| removal.saved_admin())
-        {
-            for saved in files::list(&old_admin)? {
-                let name = paths::name(&saved);
-                let is_of_state = operation::is_index_or_state(name)
-                    || operation::is_state_ref(&String::from_utf8_lossy(name));
-                if !is_of_state && !GITS_OWN.iter().any(|own| saved.ends_with(own)) {
-                    copy::tree(
-                        &saved,
-                        &paths::moved_into(&worktree.git_dir, &saved),
-                        Method::Copy,
-                    )?;
-                }
-            }
-        }
-        match self
-            .remains
-            .saved
-            .as_ref()
-            .and_then(|saved| saved.record.worktree_id.as_ref())
-        {
-            Some(id) => worktree_id::set(worktree, id),
-            None => Ok(()),
-        }
+        Ok(
+            journal::is_rebuilding(&self.repo, &self.remains.root, &worktree.git_dir)?
+                || files::exists(&worktree.git_dir.join(UNFINISHED)),
+        )
     }
 }
 
@@ -475,18 +371,4 @@ fn absent_files(worktree: &Repo) -> Option<Note> {
         // The link has been mended, so this is no reason to call the restore failed.
         Err(error) => Some(Note::FilesUncounted(error)),
     }
-}
-
-/// Moves something into a folder that never expires.
-fn set_aside(repo: &Repo, path: &Path, now: Timestamp) -> Result<Note> {
-    let place = files::free_name(&repo.make_private_folder("displaced")?.join(stamp(now)));
-    // A rename cannot cross filesystems.
-    if write::rename(path, &place).is_err() {
-        copy::tree(path, &place, Method::Copy)?;
-        write::remove(path)?;
-    }
-    Ok(Note::SetAside {
-        from: path.into(),
-        to: place,
-    })
 }

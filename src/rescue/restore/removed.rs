@@ -115,7 +115,7 @@ impl RemovalUndo {
         let snapshot = contents.top();
         let set = FileSet::of(snapshot);
         let method = if journal.keeps_rescue {
-            choose_method(root, snapshot, set.size(contents)?)?
+            choose_method(root, snapshot, set.size(contents)?, 0)?
         } else {
             Method::HardLink
         };

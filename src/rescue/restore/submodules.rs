@@ -51,19 +51,33 @@ pub fn fill(
     snapshot: &Snapshot,
     tally: &mut Tally,
 ) -> Result<()> {
-    let submodule = match checkout_of(worktree, snapshot)? {
-        None => attach(worktree, contents, snapshot)?,
-        found => found,
-    };
-    match submodule {
-        Some(checkout) if history::bring_objects(&checkout, contents, snapshot)? => PutBack {
+    match make_usable(worktree, contents, snapshot)? {
+        Some(checkout) => PutBack {
             checkout: &checkout,
             contents,
             snapshot,
             method: Method::Copy,
         }
         .around_what_is_there(tally),
-        _ => put_beside(worktree, contents, snapshot, tally),
+        None => put_beside(worktree, contents, snapshot, tally),
+    }
+}
+
+/// Gives the submodule once its folder leads to a repository that has the snapshot's commit.
+pub fn make_usable(
+    worktree: &Repo,
+    contents: &Contents,
+    snapshot: &Snapshot,
+) -> Result<Option<Repo>> {
+    let submodule = match checkout_of(worktree, snapshot)? {
+        None => attach(worktree, contents, snapshot)?,
+        found => found,
+    };
+    match submodule {
+        Some(checkout) if history::bring_objects(&checkout, contents, snapshot)? => {
+            Ok(Some(checkout))
+        }
+        _ => Ok(None),
     }
 }
 
@@ -128,6 +142,13 @@ fn attach(worktree: &Repo, contents: &Contents, snapshot: &Snapshot) -> Result<O
     }
     write::make_folders(&folder)?;
     link(worktree, &git_dir, &folder, &folder)?;
+    // This undoes a `deinit`. It fails for a submodule of a submodule, which works all the same.
+    let _ = worktree
+        .git()
+        .env("GIT_LITERAL_PATHSPECS", "1")
+        .args(["submodule", "--quiet", "init", "--"])
+        .arg(&*snapshot.path)
+        .run();
     checkout_of(worktree, snapshot)
 }
 

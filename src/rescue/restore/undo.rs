@@ -8,7 +8,7 @@ use super::in_place::{Footing, InPlace};
 use super::laying::Tally;
 use super::note::{self, Note};
 use super::partial::{Partial, is_among};
-use super::rebuild::Restoration;
+use super::rebuild::{Mended, Restoration};
 use super::removed::RemovalUndo;
 use super::request::{Request, Target, Way};
 use crate::error::{Error, Hint, Result};
@@ -77,7 +77,12 @@ impl Undo {
         };
         let step = match way {
             Way::InPlace(worktree) => Step::Replace(Replacement::plan(
-                &worktree, &request, &contents, has_commit, may_write,
+                &worktree,
+                Footing::AsItWas,
+                &request,
+                &contents,
+                has_commit,
+                may_write,
             )?),
             Way::FromRemoval => Step::FromRemoval(Box::new(RemovalUndo::new(
                 entry.clone(),
@@ -166,13 +171,27 @@ impl Undo {
                 // Which branch it is on, and which files it has, is decided by what follows.
                 let is_lasting = |note: &Note| {
                     restoration.merges_saved_work
-                        || matches!(note, Note::SetAside { .. } | Note::BranchCreated(_))
+                        || matches!(
+                            note,
+                            Note::SetAside { .. } | Note::FilesKept(_) | Note::BranchCreated(_)
+                        )
                 };
                 undone
                     .notes
                     .extend(restored.notes.into_iter().filter(is_lasting));
-                let replacement =
-                    Replacement::plan(&restored.worktree, &request, &contents, has_commit, true)?;
+                let footing = match (&request.target, restored.mended) {
+                    (Target::New(_), _) => Footing::Detached,
+                    (_, Mended::Rebuilt) => Footing::AmongStrangers,
+                    (_, Mended::Relinked) => Footing::AsItWas,
+                };
+                let replacement = Replacement::plan(
+                    &restored.worktree,
+                    footing,
+                    &request,
+                    &contents,
+                    has_commit,
+                    true,
+                )?;
                 replacement.add_to(&mut undone);
                 (replacement, true)
             }
@@ -209,6 +228,7 @@ fn is_whole(request: &Request, contents: &Contents, has_commit: bool) -> bool {
 impl Replacement {
     fn plan(
         worktree: &Repo,
+        footing: Footing,
         request: &Request,
         contents: &Contents,
         has_commit: bool,
@@ -221,11 +241,6 @@ impl Replacement {
                 Box::new(Partial::plan(worktree, contents, &request.paths)?),
             ));
         }
-        let footing = if matches!(request.target, Target::New(_)) {
-            Footing::Detached
-        } else {
-            Footing::AsItWas
-        };
         Ok(Self::Whole(
             checkout,
             InPlace::plan(worktree, contents, footing, may_write)?,

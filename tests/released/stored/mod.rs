@@ -237,7 +237,7 @@ fn the_timeline_shows_every_entry_and_undoes_each_kind() {
         .exits(0)
         .json()["entries"]
         .clone();
-    let stored = lab.sh("repo", "ls .git/upkeep/rescues/*/manifest.json | wc -l");
+    let stored = lab.sh("repo", "find .git -name manifest.json | wc -l");
     assert_eq!(entries.as_array().unwrap().len().to_string(), stored);
     lab.sh("live", "git reset -q --hard; git clean -qfdx");
     for (kind, name) in [

@@ -379,3 +379,24 @@ fn similar_versions_of_a_file_are_packed_and_their_size_is_told() {
         "1048581"
     );
 }
+
+#[test]
+fn one_skipped_file_does_not_narrow_the_checkpoint_after_a_write() {
+    let lab = Lab::with_repo(
+        "dd if=/dev/null of=huge bs=1048576 seek=40; git upkeep save; put README by-a-person",
+    );
+    lab.agent_puts("repo", "new", "written");
+    assert_eq!(lab.entries("repo")[0]["files"], 2);
+}
+
+#[test]
+fn a_submodule_that_has_moved_on_and_was_removed_comes_back_at_its_old_commit() {
+    let lab = Lab::with_repo(SUBMODULE);
+    let (before, id) = (lab.state("repo"), lab.save_by_hand("repo"));
+    lab.sh("repo", "(cd lib; commit code newer); git commit -qam bump; git submodule -q deinit -f lib; drop lib");
+    lab.sh(
+        "repo",
+        &format!("git upkeep undo {id}; git submodule status | grep '^ '"),
+    );
+    assert_eq!(lab.state("repo"), before);
+}

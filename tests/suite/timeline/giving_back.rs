@@ -201,3 +201,32 @@ fn on_a_nearly_full_disk_files_are_linked_back() {
         run.exits(0).says("brought back");
     }
 }
+
+#[test]
+fn an_undo_in_a_copied_worktree_never_changes_the_original() {
+    let lab = Lab::with_repo("git worktree add -q inner; put inner/new");
+    let id = lab.save_by_hand("repo/inner");
+    lab.sh(
+        ".",
+        "rm repo/inner/new; cp -a repo copy; cp -a repo/inner lone; put repo/inner/live",
+    );
+    let original = lab.files("repo", &[]);
+    lab.sh("copy/inner", &format!("git upkeep undo {id}; test -e new"));
+    lab.run("lone", &format!("git upkeep undo {id}"))
+        .exits(1)
+        .says("it is a copy of");
+    assert_eq!(lab.files("repo", &[]), original);
+}
+
+#[test]
+fn a_reset_holds_the_reflog_of_its_branch() {
+    let lab = Lab::with_repo(
+        "git switch -qc topic; commit one; git commit -q --amend -m better; put new; git fresh reset -y --expect HEAD",
+    );
+    lab.run(
+        "repo",
+        "git switch -q main; git branch -qD topic; git fresh undo; git reflog topic",
+    )
+    .exits(0)
+    .says("commit: add one");
+}

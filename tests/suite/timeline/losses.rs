@@ -18,6 +18,8 @@ fn a_command_that_takes_work_away_is_a_loss() {
         "git stash -u; git stash drop",
         "git add .; git commit -m all; git reset --hard @~",
         "git reset --keep @~",
+        "git reset --hard && echo more >> a",
+        "git clean -fX && echo example > notes.log",
     ] {
         let lab = Lab::with_repo(WORK);
         lab.agent_runs("repo", command).says("took away");
@@ -32,6 +34,7 @@ fn everyday_steps_are_none() {
         "echo more >> a; put new rewritten",
         "mv new renamed",
         "git add .; git reset",
+        "git checkout -b topic && echo more | tee -a a renamed; git checkout main",
         "git stash -u",
         "git stash pop",
         "git add .; git commit -m all",
@@ -57,6 +60,10 @@ fn work_that_went_into_a_stash_is_lost_once_that_is_dropped() {
     let lab = Lab::with_repo(WORK);
     let before = lab.state("repo");
     lab.agent_runs("repo", "git stash -u").is_silent();
+    // Thinning has to leave the checkpoint of that work.
+    lab.agent_puts("repo", "other", "one");
+    lab.days_pass(2);
+    lab.agent_puts("repo", "other", "two");
     lab.agent_runs("repo", "git stash clear")
         .says("took away 2 files");
     lab.sh("repo", "git upkeep undo");
@@ -112,4 +119,41 @@ fn commits_come_back_after_gc_has_taken_them() {
     .says("+staged");
     lab.sh("repo", "git upkeep undo; git fsck");
     assert_eq!(lab.state("repo"), before);
+}
+
+#[test]
+fn so_is_a_command_that_takes_less_obvious_work() {
+    for (work, command) in [
+        ("commit a two; put a edited", "git checkout @~ -- a"),
+        ("put new; git add new; rm new", "git reset --hard"),
+        ("put a staged; git add a; git show @:a > a", "git reset"),
+        ("put dir/.env", "git clean -fdx; put dir/run.log"),
+        (
+            "git worktree add -q ../wt; put ../wt/.env",
+            "git worktree remove ../wt",
+        ),
+        (
+            "git worktree add -q ../wt; put ../wt/a edited",
+            "git --git-dir=../wt/.git --work-tree=../wt reset --hard",
+        ),
+        ("put fixtures/node_modules/file", "git clean -fd"),
+    ] {
+        let lab = Lab::with_repo(&format!(
+            "commit .gitignore $'.env\\n*.log'; commit dir/file; commit a; {work}"
+        ));
+        let before = lab.files(".", &[".git"]);
+        let told = lab.agent_runs("repo", command);
+        told.says("took away 1 file");
+        lab.sh(
+            "repo",
+            told.stdout
+                .split("run: ")
+                .nth(1)
+                .unwrap()
+                .split('"')
+                .next()
+                .unwrap(),
+        );
+        assert_eq!(lab.files(".", &[".git", "run.log"]), before, "{command}");
+    }
 }

@@ -165,6 +165,15 @@ impl World {
             expected.files.remove(ignored);
             actual.files.remove(ignored);
         }
+        // Of a clean file, an entry need have only the mode that git knows.
+        for state in [&mut expected, &mut actual] {
+            for (path, file) in &mut state.files {
+                if !state.git.lines().any(|line| line.get(3..) == path.to_str()) && path != ignored
+                {
+                    *file = file.replace("100600", "100644");
+                }
+            }
+        }
         if before.is_none() && kind == "prune" && run.stderr.contains("has moved since") {
             expected.git = expected.git.trim_end_matches("\nwt").into();
         } else {

@@ -93,3 +93,36 @@ fn a_step_that_could_not_finish_refuses_before_it_starts() {
         assert_eq!(lab.files("repo", &[".git"]), before);
     }
 }
+
+#[test]
+fn a_worktree_of_another_repository_is_spared_too() {
+    let lab = Lab::with_clones("");
+    let id = lab.save_by_hand("repo");
+    lab.sh(
+        "other",
+        "git worktree add -q ../repo/dir/theirs; put ../repo/dir/theirs/new",
+    );
+    lab.run("repo", &format!("git upkeep undo {id}; git fresh reset -y"))
+        .says("left dir/theirs alone");
+    assert_eq!(
+        lab.sh("repo/dir/theirs", "git status --porcelain"),
+        "?? new"
+    );
+}
+
+#[test]
+fn a_checkout_for_which_the_disk_has_no_room_is_refused_before_it_starts() {
+    let script = "mkdir small; mount -t tmpfs -o size=8m none small; cd small; git init -q repo; cd repo; commit README
+                  yes | head -c 3000000 > big; git add big; git commit -qm big; id=$(git upkeep save | cut -d' ' -f2); big=$(git rev-parse @)
+                  git reset -q --hard @~; put README present; head -c 6000000 /dev/zero > ../filler
+                  git upkeep undo $id || true; git fresh reset -y --expect $big || true; cat README";
+    let Some(run) = Lab::new().with_own_mounts(".", script) else {
+        return;
+    };
+    run.exits(0).prints("present");
+    assert_eq!(
+        run.stderr.matches("nothing was changed").count(),
+        2,
+        "{run}"
+    );
+}

@@ -68,3 +68,92 @@ fn roots_checkpoint_belongs_to_the_owner_and_holds_nothing_that_is_closed_to_the
         .says("roots could not be saved");
     assert_eq!(lab.sh("repo", "ls"), "README\nnew");
 }
+
+#[test]
+fn an_undo_puts_nothing_uncommitted_among_the_objects() {
+    let lab = Lab::with_repo("");
+    let id = lab.save_by_hand("repo");
+    lab.sh("repo", "put README secret-a; put new secret-b");
+    let before = lab.state("repo");
+    lab.run(
+        "repo",
+        &format!("git upkeep undo {id}; git cat-file --batch-all-objects --batch"),
+    )
+    .exits(0)
+    .omits("secret-");
+    lab.sh("repo", "git upkeep undo");
+    assert_eq!(lab.state("repo"), before);
+}
+
+#[test]
+fn an_undo_opens_no_file_or_folder_that_was_closed() {
+    for paths in ["", "-- closed/file"] {
+        let lab = Lab::with_repo("commit closed/file; chmod 700 closed; chmod 600 closed/file");
+        let id = lab.save_by_hand("repo");
+        lab.sh(
+            "repo",
+            &format!("echo more >> closed/file; git upkeep undo {id} {paths}"),
+        );
+        assert_eq!(
+            lab.sh("repo", "cat closed/file; find closed -perm -004"),
+            "closed/file",
+            "{paths}"
+        );
+    }
+}
+
+#[test]
+fn files_that_wait_for_an_answer_are_closed_to_others() {
+    let lab = Lab::with_repo("");
+    let id = lab.save_by_hand("repo");
+    let mut terminal = lab.terminal(
+        "repo",
+        &format!("put README edited; git upkeep undo {id} -- README"),
+    );
+    terminal.shows("Go back to this?");
+    assert_eq!(
+        lab.sh(
+            ".",
+            "cat $TMPDIR/*/README; find $TMPDIR -mindepth 1 -maxdepth 1 ! -perm 700"
+        ),
+        "README"
+    );
+    terminal.press("n").exits(1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_does_not_inherit_an_access_list_that_it_never_had() {
+    let lab = Lab::with_repo("put dir/file; chmod 640 dir/file");
+    let id = lab.save_by_hand("repo");
+    // These are the owner, one named user, the group, the mask and the others, each with its rights.
+    let entries = [
+        (1u16, 7u16, u32::MAX),
+        (2, 5, 65534),
+        (4, 5, u32::MAX),
+        (0x10, 5, u32::MAX),
+        (0x20, 0, u32::MAX),
+    ];
+    let mut list = 2u32.to_le_bytes().to_vec();
+    for (tag, rights, user) in entries {
+        list.extend(
+            [
+                &tag.to_le_bytes()[..],
+                &rights.to_le_bytes(),
+                &user.to_le_bytes(),
+            ]
+            .concat(),
+        );
+    }
+    if xattr::set(lab.path("repo/dir"), "system.posix_acl_default", &list).is_err() {
+        return crate::lab::skip("this volume has no access lists");
+    }
+    lab.sh(
+        "repo",
+        &format!("rm dir/file; git upkeep undo {id} -- dir/file"),
+    );
+    assert_eq!(
+        xattr::get(lab.path("repo/dir/file"), "system.posix_acl_access").unwrap(),
+        None
+    );
+}

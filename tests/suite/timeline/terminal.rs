@@ -26,7 +26,7 @@ fn log_folds_ordinary_edits_marks_the_loss_and_fits_the_screen() {
         "{screen}"
     );
     assert!(
-        screen.contains("claude  5 steps from") && screen.contains("✗ lost to `git reset"),
+        screen.contains("claude  5 steps from") && screen.contains("✗ 4 files lost to `git reset"),
         "{screen}"
     );
     let undo = screen
@@ -58,8 +58,8 @@ fn undo_offers_the_losses_with_a_preview_and_asks() {
     lab.agent_runs("repo", "rm second");
     for (answer, exit) in [("n", 1), ("y", 0)] {
         let mut terminal = lab.terminal("repo", &format!("{PLAIN}; git upkeep undo"));
-        terminal.shows("`rm second` took 1 file (second)");
-        terminal.shows("took 1 file (first)");
+        terminal.shows("1 file lost to `rm second`");
+        terminal.shows("1 file lost to `rm first");
         terminal.press("j\n").shows("bring back  first");
         terminal.shows("The present is saved first.");
         terminal.press(answer).exits(exit);

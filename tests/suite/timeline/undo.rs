@@ -161,14 +161,29 @@ fn a_worktree_that_is_gone_is_rebuilt_whatever_is_left_of_it() {
             "repo"
         };
         lab.sh(place, "git upkeep undo; git wt-guard --linked ../wt");
-        assert_eq!(lab.state("wt"), before, "{loss}");
         if loss.contains("ghost") {
-            assert_eq!(
-                lab.sh("wt", "git upkeep undo >&2; cat ghost"),
-                "../wt/ghost"
-            );
+            // What was in the folder may be anybody's.
+            lab.sh("wt", "rm ghost");
         }
+        assert_eq!(lab.state("wt"), before, "{loss}");
     }
+}
+
+#[test]
+fn a_branch_whose_name_is_not_utf8_keeps_its_commit() {
+    let lab = Lab::with_repo("put new");
+    if lab.run("repo", r"git switch -qc $'odd\xff'").code != 0 {
+        return crate::lab::does_not_apply("this volume takes no such name");
+    }
+    let (head, id) = (lab.head("repo"), lab.save_by_hand("repo"));
+    assert_eq!(
+        lab.sh(
+            "repo",
+            &format!("rm new; git upkeep undo {id} >&2; git status --porcelain")
+        ),
+        "?? new"
+    );
+    assert_eq!(lab.head("repo"), head);
 }
 
 #[test]
