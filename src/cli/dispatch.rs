@@ -122,7 +122,10 @@ pub fn guard(args: guard::Args, driver: &mut Driver) -> Result<u8> {
             context,
         )?),
         VerbArgs::Restore { path, branch } => {
-            driver.perform(guard::Restore::new(path, branch.as_deref(), context)?)
+            match guard::RestoreEntry::named(path, context)?.filter(|_| branch.is_none()) {
+                Some(entry) => driver.perform(UndoThrough::new(entry, context)?),
+                None => driver.perform(guard::Restore::new(path, branch.as_deref(), context)?),
+            }
         }
         VerbArgs::Log => driver.finish(&guard::read_log()?),
     }

@@ -1,5 +1,5 @@
-//! The one verb behind `git upkeep undo`, `git fresh undo` and `git wt-prune undo`. Each of those is a [`Door`], which
-//! says which entry is meant and how the outcome is told.
+//! The one verb behind `git upkeep undo`, `git fresh undo`, `git wt-prune undo` and `git wt-guard restore ID`. Each of
+//! those is a [`Door`], which says which entry is meant and how the outcome is told.
 
 use super::context::Context;
 use super::verb::{LockRequest, Planned, Verb, require_yes};

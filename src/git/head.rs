@@ -1,10 +1,11 @@
 //! Where a worktree stands.
 
+use std::fmt::{self, Display};
 use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::ids::{ObjectId, parse_id};
+use super::ids::{ObjectId, abbreviate, parse_id};
 use super::reftable;
 use crate::sys::{input, paths};
 
@@ -60,6 +61,16 @@ impl Head {
         match full_name.strip_prefix(BRANCHES.as_bytes()) {
             Some(branch) => Self::on_branch(branch.to_str_lossy()),
             None => Self::default(),
+        }
+    }
+}
+
+impl Display for Head {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.branch, self.commit.map(abbreviate)) {
+            (Some(branch), Some(commit)) => write!(f, "on {branch} at {commit}"),
+            (Some(branch), None) => write!(f, "on {branch} with no commit"),
+            (None, commit) => write!(f, "detached at {}", commit.unwrap_or_default()),
         }
     }
 }

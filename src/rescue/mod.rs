@@ -29,3 +29,5 @@ pub mod timeline;
 mod version_1;
 pub mod versions;
 mod worktree_id;
+
+pub use ids::is_id;

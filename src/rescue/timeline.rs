@@ -223,9 +223,13 @@ impl Timeline {
             if let Cause::Undo { of } = &record.cause {
                 undone.extend(of.as_deref());
             } else if record.loss.is_some() && !undone.contains(placed.id()) {
-                let is_back = matches!(placed.entry.storage, Storage::Checkpoints(_))
-                    && matches!(placed.place.standing, Standing::Live(_))
-                    && matches!(loss_until_now(&self.repo, placed, now), Ok(None));
+                let is_back = placed.place.is_live()
+                    && match placed.entry.storage {
+                        Storage::Checkpoints(_) => {
+                            matches!(loss_until_now(&self.repo, placed, now), Ok(None))
+                        }
+                        _ => record.kind == Kind::Prune,
+                    };
                 return (!is_back).then_some(placed);
             }
         }

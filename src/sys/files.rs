@@ -124,6 +124,16 @@ pub fn tree_size(top: &Path) -> u64 {
         .sum()
 }
 
+/// Whether two paths are on one volume. Of a path that does not exist, the folder above it counts.
+pub fn are_on_one_volume(a: &Path, b: &Path) -> bool {
+    let device = |path: &Path| {
+        path.ancestors()
+            .find_map(|above| above.metadata().ok())
+            .map(|meta| meta.file_id().device)
+    };
+    device(a) == device(b)
+}
+
 pub fn free_space(path: &Path) -> Result<u64> {
     let volume = rustix::fs::statvfs(path).at("measure the free space at", path)?;
     Ok(volume.f_bavail.saturating_mul(volume.f_frsize))

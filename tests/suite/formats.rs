@@ -1,6 +1,7 @@
-//! What a release has stored must open in every later one. The files in `tests/formats/v1` are never edited.
+//! What a release has stored must open in every later one. The files in `tests/formats` are never edited.
 //!
-//! In them, `@LAB@`, `@HEAD@` and `@STASH@` stand for the folder and the commits of the test.
+//! In them, `@LAB@`, `@HEAD@` and `@STASH@` stand for the folder and the commits of the test, and `@STAGED@`
+//! and `@RESCUED@` for the blobs that hold those words.
 
 use serde_json::{Value, json};
 
@@ -11,8 +12,13 @@ const ID: &str = "20240506-120000-0001";
 impl Lab {
     /// Puts a fixture in its place.
     fn stored(&self, fixture: &str, place: &str) {
+        self.stored_in_version(1, fixture, place);
+    }
+
+    fn stored_in_version(&self, version: u8, fixture: &str, place: &str) {
+        let blob = |word: &str| self.sh("repo", &format!("echo {word} | git hash-object --stdin"));
         let text = std::fs::read_to_string(format!(
-            "{}/tests/formats/v1/{fixture}",
+            "{}/tests/formats/v{version}/{fixture}",
             env!("CARGO_MANIFEST_DIR")
         ))
         .unwrap();
@@ -24,6 +30,8 @@ impl Lab {
             place,
             text.replace("@LAB@", &self.abs("."))
                 .replace("@HEAD@", &self.head("repo"))
+                .replace("@STAGED@", &blob("staged"))
+                .replace("@RESCUED@", &blob("rescued"))
                 .replace("@STASH@", &stash),
         );
     }
@@ -91,6 +99,49 @@ fn a_checkpoint() {
             "git wt-guard restore ../wt >&2; cat ../wt/README ../wt/.env"
         ),
         "rescued\nsecret"
+    );
+}
+
+const WORK_OF_VERSION_2: &str = "git status --porcelain; cat README new";
+
+#[test]
+fn a_rescue_of_version_2() {
+    let lab = Lab::rescue(
+        "reset.json",
+        "put $R/files/README rescued; put $R/files/new staged; echo staged | git hash-object -w --stdin",
+    );
+    let folder = format!("repo/.git/upkeep/rescues/{ID}");
+    lab.stored_in_version(2, "reset.json", &format!("{folder}/manifest.json"));
+    lab.stored_in_version(2, "reset-snapshot.json", &format!("{folder}/snapshot.json"));
+    assert_eq!(
+        lab.sh("repo", &format!("git upkeep undo >&2; {WORK_OF_VERSION_2}")),
+        "M README\nA  new\nrescued\nstaged"
+    );
+}
+
+#[test]
+fn a_checkpoint_of_version_2() {
+    let lab = Lab::with_repo("mkdir -p .git/upkeep/checkpoints/objects");
+    lab.stored_in_version(2, "checkpoint-snapshot.json", "snapshot.json");
+    let commit = lab.sh(
+        "repo",
+        r"export GIT_OBJECT_DIRECTORY=.git/upkeep/checkpoints/objects
+          for word in staged rescued; do echo $word | git hash-object -w --stdin >&2; done
+          git commit-tree -m saved $(printf '100644 blob %s\tsnapshot.json' $(git hash-object -w ../snapshot.json) | git mktree)",
+    );
+    let log = "repo/.git/upkeep/checkpoints/log.jsonl";
+    lab.stored_in_version(2, "checkpoint.jsonl", log);
+    lab.write(
+        log,
+        lab.read(log)
+            .replace(r#""commit":"""#, &format!(r#""commit":"{commit}""#)),
+    );
+    assert_eq!(
+        lab.sh(
+            "repo",
+            &format!("git upkeep undo {ID} >&2; {WORK_OF_VERSION_2}")
+        ),
+        "M README\nA  new\nrescued\nstaged"
     );
 }
 

@@ -56,7 +56,7 @@ pub enum VerbArgs {
     },
     /// Repair or rebuild a worktree; deletes nothing
     Restore {
-        /// The worktree, or a path in it
+        /// The worktree, or a path in it; or the id of an entry to undo
         path: PathBuf,
         /// The branch to rebuild from; one that does not exist is created
         #[arg(long, value_name = "B")]

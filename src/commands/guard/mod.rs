@@ -9,6 +9,7 @@ mod events;
 mod hook;
 mod install;
 mod restore;
+mod restore_entry;
 mod self_test;
 
 pub use add::Add;
@@ -19,3 +20,4 @@ pub use events::read_log;
 pub use hook::decide;
 pub use install::{Direction, Install};
 pub use restore::Restore;
+pub use restore_entry::RestoreEntry;

@@ -8,8 +8,6 @@ use crate::commands::context::Context;
 use crate::commands::locate::locate;
 use crate::commands::verb::{LockRequest, Planned, Report, Verb};
 use crate::error::{Error, ErrorKind, Hint, Result, UndoCommand};
-use crate::git::abbreviate;
-use crate::git::head::Head;
 use crate::git::repo::Repo;
 use crate::rescue::lifetime::{Lifetime, Terms};
 use crate::rescue::remains::{BRANCH_PREFIX, Remains};
@@ -41,9 +39,9 @@ enum Diagnosis {
 
 #[derive(Serialize)]
 pub struct RestoreReport {
-    path: ReportPath,
-    message: String,
-    notes: Vec<Note>,
+    pub(super) path: ReportPath,
+    pub(super) message: String,
+    pub(super) notes: Vec<Note>,
 }
 
 impl<'a> Restore<'a> {
@@ -97,7 +95,7 @@ impl Verb for Restore<'_> {
     fn preview(&mut self, plan: Restoration, _context: &Context) -> Result<RestoreReport> {
         Ok(RestoreReport::new(
             &plan.remains.root,
-            format!("would restore it {}", describe(&plan.head)),
+            format!("would restore it {}", plan.head),
         ))
     }
 
@@ -112,12 +110,16 @@ impl Verb for Restore<'_> {
             now: context.now(),
             lifetime: lifetime.unwrap_or(Lifetime::FOR_GOOD),
         };
-        let restored = plan.carry_out(terms)?;
+        let mut restored = plan.carry_out(terms)?;
+        // The worktree is sound now, whatever comes of this look.
+        restored
+            .notes
+            .extend(lost_work(&plan.remains.root, context).ok().flatten());
         let done = match restored.mended {
             Mended::Relinked => "repaired its link,",
             Mended::Rebuilt => "rebuilt",
         };
-        let message = format!("{done} {}", describe(&restored.head));
+        let message = format!("{done} {}", restored.head);
         Ok(RestoreReport {
             notes: restored.notes,
             ..RestoreReport::new(&plan.remains.root, message)
@@ -208,16 +210,8 @@ fn belongs_to_a_repository(folder: &Path) -> Result<bool> {
     Ok(!tracked.is_empty())
 }
 
-fn describe(head: &Head) -> String {
-    let commit = head.commit.map(abbreviate).unwrap_or_default();
-    match &head.branch {
-        Some(branch) => format!("on {branch} at {commit}"),
-        None => format!("detached at {commit}"),
-    }
-}
-
 impl RestoreReport {
-    fn new(root: &Path, message: impl Into<String>) -> Self {
+    pub(super) fn new(root: &Path, message: impl Into<String>) -> Self {
         Self {
             path: root.into(),
             message: message.into(),

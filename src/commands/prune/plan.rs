@@ -181,7 +181,7 @@ mod tests {
     use crate::git::operation::Operation;
     use crate::history::base::Base;
     use crate::sys::clock::Clock;
-    use crate::sys::duration::Duration;
+
     use crate::sys::lock::Holder;
     use crate::sys::working_dir::WorkingDir;
     use crate::worktree::nested::Nested;

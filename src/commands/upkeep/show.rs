@@ -9,8 +9,8 @@ use crate::commands::context::Context;
 use crate::commands::verb::Report;
 use crate::error::Result;
 use crate::git::head::Head;
+use crate::git::refs;
 use crate::git::repo::Repo;
-use crate::git::{abbreviate, refs};
 use crate::rescue::restore::comparison::{self, Effect};
 use crate::rescue::restore::{Note, gaps_of, is_among};
 use crate::rescue::snapshot::Extent;
@@ -75,7 +75,7 @@ pub fn show(id: &str, typed: &[PathBuf], has_colour: bool, context: &Context) ->
         None => remarks.push(format!(
             "{} is gone, and would be rebuilt {} with these changes.",
             context.cwd.show_briefly(root),
-            describe(&record.head())
+            record.head()
         )),
         Some(worktree) if wanted.is_empty() && contents.top().extent == Extent::Whole => {
             remarks.extend(move_of_head(worktree, &record.head())?)
@@ -104,23 +104,9 @@ pub fn show(id: &str, typed: &[PathBuf], has_colour: bool, context: &Context) ->
     })
 }
 
-pub fn describe(head: &Head) -> String {
-    match (&head.branch, head.commit.map(abbreviate)) {
-        (Some(branch), Some(commit)) => format!("on {branch} at {commit}"),
-        (Some(branch), None) => format!("on {branch} with no commit"),
-        (None, commit) => format!("detached at {}", commit.unwrap_or_default()),
-    }
-}
-
 pub fn move_of_head(worktree: &Repo, then: &Head) -> Result<Option<String>> {
     let now = refs::head(worktree)?;
-    Ok((now != *then).then(|| {
-        format!(
-            "HEAD is {}, and would be {}.",
-            describe(&now),
-            describe(then)
-        )
-    }))
+    Ok((now != *then).then(|| format!("HEAD is {now}, and would be {then}.")))
 }
 
 impl Report for Shown {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::args::UndoArgs;
 use super::here::{self, Here};
-use super::show::{describe, move_of_head};
+use super::show::move_of_head;
 use crate::commands::context::Context;
 use crate::commands::undo::{Door, Outcome, show_notes};
 use crate::commands::verb::Report;
@@ -293,7 +293,7 @@ impl Door for Undo<'_> {
             && self.new_root.is_none()
             && !undone.notes.iter().any(Note::is_about_head)
         {
-            line += &format!(", {}", describe(&record.head()));
+            line += &format!(", {}", record.head());
         }
         if self.here.root.as_ref() != Some(&undone.root) {
             line += &format!(", in {}", context.cwd.show(&undone.root));

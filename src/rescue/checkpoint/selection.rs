@@ -9,7 +9,6 @@ use crate::git::repo::Repo;
 use crate::git::status::Status;
 use crate::rescue::capture::{LARGEST_FILE, Selection, Wanted};
 use crate::rescue::snapshot::{Role, Skip, Snapshot};
-use crate::sys::meta::Meta;
 use crate::sys::{files, input, paths};
 use crate::worktree::caches::Caches;
 use crate::worktree::gitlink::{self, RootState};
@@ -277,8 +276,9 @@ impl Selector<'_> {
     /// Lists a folder that git does not track, or says why a checkpoint does not enter it.
     fn entries_of(&self, path: &Path, most: usize) -> Result<Vec<PathBuf>, Skip> {
         let folder = self.root.join(path);
-        let device = |folder: &Path| folder.metadata().ok().map(|meta| meta.file_id().device);
-        if find::is_in_transit(&folder) || device(&folder) != device(paths::parent(&folder)) {
+        if find::is_in_transit(&folder)
+            || !files::are_on_one_volume(&folder, paths::parent(&folder))
+        {
             return Err(Skip::NoWork);
         }
         if files::exists(&folder.join(".git")) {

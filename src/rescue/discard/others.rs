@@ -7,7 +7,6 @@ use crate::error::{Error, Hint, Result};
 use crate::git::repo::Repo;
 use crate::git::{find, layout, registry};
 use crate::sys::files::{self, Subtraction};
-use crate::sys::meta::Meta;
 use crate::sys::mounts::Mounts;
 use crate::sys::paths;
 use crate::text::show;
@@ -110,14 +109,11 @@ impl OthersProperty {
 
 /// Whether a folder is somebody else's by its own looks, as one is that has appeared since the survey.
 pub fn is_others_folder(folder: &Path) -> bool {
-    let device = |path: &Path| {
-        path.symlink_metadata()
-            .ok()
-            .map(|meta| meta.file_id().device)
-    };
     // Git writes a new worktree's gitlink before its admin directory is whole. It may be another repository's.
     let is_worktree = layout::read_gitlink(&folder.join(".git")).is_ok_and(|admin| {
         paths::parent(&admin).ends_with("worktrees") && admin.is_dir() && !admin.starts_with(folder)
     });
-    is_worktree || find::is_in_transit(folder) || device(folder) != device(paths::parent(folder))
+    is_worktree
+        || find::is_in_transit(folder)
+        || !files::are_on_one_volume(folder, paths::parent(folder))
 }

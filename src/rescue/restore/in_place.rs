@@ -332,13 +332,8 @@ pub fn choose_method(
     of_files: u64,
     by_git: u64,
 ) -> Result<Method> {
-    let device = |path: &Path| {
-        path.ancestors()
-            .find_map(|above| above.metadata().ok())
-            .map(|meta| meta.file_id().device)
-    };
-    let may_link =
-        snapshot.saved_in.files.is_absolute() && device(&snapshot.saved_in.files) == device(root);
+    let may_link = snapshot.saved_in.files.is_absolute()
+        && files::are_on_one_volume(&snapshot.saved_in.files, root);
     let method = match files::require_room(root, of_files + by_git) {
         Err(error) if error.kind() == ErrorKind::DiskFull && may_link => {
             files::require_room(root, by_git).map(|()| Method::HardLink)

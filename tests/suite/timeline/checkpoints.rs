@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{ADD_WORKTREE, LOSSY_FILTER, SUBMODULE, WIPE, id_of};
+use super::{ADD_WORKTREE, LOSSY_FILTER, SUBMODULE, WIPE, id_of, offered_undo};
 use crate::lab::Lab;
 
 #[test]
@@ -148,14 +148,7 @@ fn another_worktree_is_saved_before_a_command_removes_or_resets_it() {
         let told = lab.agent_runs("repo", command);
 
         told.says("took away 1 file (README)");
-        let undo = told
-            .stdout
-            .split("run: ")
-            .nth(1)
-            .unwrap()
-            .split('"')
-            .next()
-            .unwrap();
+        let undo = offered_undo(&told);
         lab.sh(".", undo);
         assert_eq!(lab.state("repo/.claude/worktrees/wt"), before, "{command}");
     }
@@ -165,14 +158,7 @@ fn another_worktree_is_saved_before_a_command_removes_or_resets_it() {
 fn an_agent_that_removes_its_own_worktree_is_told_and_may_run_the_undo() {
     let lab = Lab::with_repo(&format!("{ADD_WORKTREE}; put ../wt/new new"));
     let told = lab.agent_runs("wt", "git worktree remove --force .");
-    let undo = told
-        .stdout
-        .split("run: ")
-        .nth(1)
-        .unwrap()
-        .split('"')
-        .next()
-        .unwrap();
+    let undo = offered_undo(&told);
     lab.before_shell("wt", undo).is_silent();
     lab.sh(".", undo);
     assert_eq!(lab.read("wt/new"), "new\n");

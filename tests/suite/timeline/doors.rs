@@ -5,7 +5,12 @@ use crate::lab::Lab;
 
 #[test]
 fn each_door_takes_each_kind_of_entry() {
-    for door in ["git upkeep undo", "git fresh undo", "git wt-prune undo"] {
+    for door in [
+        "git upkeep undo",
+        "git fresh undo",
+        "git wt-prune undo",
+        "git wt-guard restore",
+    ] {
         for loss in [
             format!("git upkeep save; {WIPE}"),
             "git upkeep save; git worktree remove -f .".into(),
@@ -140,4 +145,15 @@ fn what_a_repair_replaced_is_on_the_timeline() {
     );
     lab.run("wt", "git upkeep log")
         .says("before a repair replaced .git");
+}
+
+#[test]
+fn a_rebuild_names_the_reset_that_it_has_not_undone() {
+    let lab = Lab::with_repo(&format!(
+        "{ADD_WORKTREE}; cd ../wt; put new; git fresh reset -y --expect HEAD"
+    ));
+    lab.run("repo", "rm -r ../wt; git wt-guard restore ../wt")
+        .exits(0)
+        .says("rebuilt")
+        .says("`git fresh reset` took 1 file");
 }

@@ -1,6 +1,6 @@
 //! Which steps count as a loss.
 
-use super::{ADD_WORKTREE, PRUNE};
+use super::{ADD_WORKTREE, PRUNE, offered_undo};
 use crate::lab::Lab;
 
 const WORK: &str =
@@ -144,16 +144,7 @@ fn so_is_a_command_that_takes_less_obvious_work() {
         let before = lab.files(".", &[".git"]);
         let told = lab.agent_runs("repo", command);
         told.says("took away 1 file");
-        lab.sh(
-            "repo",
-            told.stdout
-                .split("run: ")
-                .nth(1)
-                .unwrap()
-                .split('"')
-                .next()
-                .unwrap(),
-        );
+        lab.sh("repo", offered_undo(&told));
         assert_eq!(lab.files(".", &[".git", "run.log"]), before, "{command}");
     }
 }

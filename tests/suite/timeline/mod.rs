@@ -125,3 +125,12 @@ impl Lab {
 fn id_of(entry: &Value) -> String {
     entry["id"].as_str().unwrap().to_owned()
 }
+
+/// The command with which the hook has told an agent to get its work back.
+fn offered_undo(told: &Outcome) -> &str {
+    let (_, rest) = told
+        .stdout
+        .split_once("run: ")
+        .unwrap_or_else(|| panic!("{told}"));
+    rest.split('"').next().unwrap()
+}
