@@ -2,23 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::agent::{Agent, Events, HookEntry};
-use super::payload::{Payload, ToolCall};
+use super::agent::Agent;
+use super::call::{HookCall, Moment, ToolCall};
+use super::envelope::{Fields, unreadable};
+use super::hook_entry::{HookCommand, HookEntry};
+use super::payload::{Payload, written_file};
+use super::settings_file::{Dialect, off_switch};
+use super::wiring::Wiring;
 use crate::error::{Cannot, Result};
 use crate::sys::paths;
 use crate::text::ReportPath;
 
-const EVENTS: Events = Events {
-    before: "PreToolUse",
-    after: "PostToolUse",
-    after_failure: Some(AFTER_FAILURE),
-};
-/// A shell command that exits with an error may have changed files all the same.
-const AFTER_FAILURE: &str = "PostToolUseFailure";
-const TOOLS: &str = "Write|Edit|MultiEdit|NotebookEdit|Bash";
-const SUBAGENT_TOOLS: &str = "Agent|Task";
+const BEFORE: &str = "PreToolUse";
+const TOOLS: &str = "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|PowerShell|ExitWorktree";
+/// These add the tools whose response names a worktree.
+const TOOLS_AFTERWARDS: &str = "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|PowerShell|ExitWorktree|EnterWorktree|Agent|Task";
 const TIMEOUT_SECONDS: u32 = 60;
 
 pub struct Claude;
@@ -28,57 +28,86 @@ impl Agent for Claude {
         "claude"
     }
 
-    fn moved_settings_folder(&self) -> Option<PathBuf> {
-        paths::from_variable("CLAUDE_CONFIG_DIR")
+    fn users_folder(&self) -> Option<PathBuf> {
+        paths::xdg("CLAUDE_CONFIG_DIR", ".claude")
     }
 
-    fn settings_file_name(&self) -> &'static str {
-        "settings.json"
+    fn project_folder(&self) -> &'static str {
+        ".claude"
     }
 
-    fn events(&self) -> Events {
-        EVENTS
-    }
-
-    fn hook_entries(&self, command: &str, with_checkpoints: bool) -> Vec<HookEntry> {
-        let entry = |event, tools| HookEntry::new(event, tools, command, TIMEOUT_SECONDS);
-        let mut entries = vec![
-            entry(EVENTS.before, TOOLS).failing_closed(),
-            entry(EVENTS.after, SUBAGENT_TOOLS),
-        ];
-        if with_checkpoints {
-            entries.push(entry(EVENTS.after, TOOLS));
-            entries.push(entry(AFTER_FAILURE, "Bash"));
+    fn wiring(&self) -> Wiring {
+        Wiring::Settings {
+            file: "settings.json",
+            dialect: Dialect::Grouped,
+            entries,
         }
-        entries
     }
 
     fn left_to_do(&self) -> &'static str {
         "Claude Code: restart the sessions that are running"
     }
 
-    fn read_call(&self, payload: &Payload) -> Result<Option<ToolCall>> {
-        match payload.tool {
-            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
-                let input: WriteInput = payload.input()?;
-                let in_edits = input.edits.into_iter().map(|edit| edit.file_path);
-                let named = [input.file_path, input.notebook_path]
-                    .into_iter()
-                    .chain(in_edits);
-                payload.write_call(named.flatten()).map(Some)
-            }
-            "Bash" if payload.envelope.turn_id.is_none() => payload.shell_call().map(Some),
-            "Agent" | "Task" if payload.has_run => {
-                let response: SubagentResponse = payload.response()?;
-                let root = payload.real_path(Path::new(&response.worktree_path))?;
-                Ok(Some(ToolCall::SubagentReturned(root)))
-            }
-            _ => Ok(None),
-        }
+    fn why_hooks_are_off(&self, folder: &Path) -> Option<String> {
+        let mut files = ["settings.json", "settings.local.json"].into_iter();
+        files.find_map(|file| off_switch(&folder.join(file), "/disableAllHooks", true))
     }
 
-    fn worktree_places(&self) -> &'static [&'static str] {
-        &[".claude/worktrees/*"]
+    /// The others have copied its payload, so it has no mark of its own.
+    fn has_sent(&self, _envelope: &Fields) -> bool {
+        false
+    }
+
+    fn events(&self) -> &'static [(&'static str, Moment)] {
+        &[
+            ("SessionStart", Moment::Start),
+            (BEFORE, Moment::BeforeTool),
+            ("PostToolUse", Moment::AfterTool),
+            ("PostToolUseFailure", Moment::AfterFailure),
+            ("SubagentStart", Moment::SubagentStart),
+            ("SubagentStop", Moment::SubagentEnd),
+            ("Stop", Moment::EndOfTurn),
+        ]
+    }
+
+    /// A conversation that was only made shorter has not begun anew, wherever its shell stands by now.
+    fn is_beside_the_point(&self, envelope: &Fields) -> bool {
+        envelope.raw(&["source"]) == Some("\"compact\"")
+    }
+
+    fn read_call(&self, payload: &Payload) -> Result<Option<ToolCall>> {
+        let has_run = payload.moment.is_after_tool();
+        let call = match payload.tool {
+            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => write_call(payload)?,
+            // It has no command when it watches a socket.
+            "Monitor" if !payload.input()?.has("command") => return Ok(None),
+            "Bash" | "Monitor" | "PowerShell" => payload.shell_call()?,
+            "Agent" | "Task" if has_run => {
+                ToolCall::SubagentReturned(worktree_in_response(payload)?)
+            }
+            "EnterWorktree" if has_run => ToolCall::EnterWorktree(worktree_in_response(payload)?),
+            "ExitWorktree" => {
+                let action = payload.input().and_then(|input| input.text(&["action"]));
+                let removes = matches!(action, Ok(Some(action)) if action == "remove");
+                ToolCall::ExitWorktree {
+                    removed: payload.cwd.filter(|_| removes).map(Path::to_owned),
+                }
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(call))
+    }
+
+    fn can_ask(&self, _call: &HookCall) -> bool {
+        true
+    }
+
+    fn listens_before_a_tool(&self) -> bool {
+        true
+    }
+
+    fn worktree_places(&self) -> Vec<PathBuf> {
+        vec![".claude/worktrees/*".into()]
     }
 
     /// The reason is `claude agent NAME (pid N start TIME)` or `claude session NAME (pid N)`.
@@ -91,46 +120,43 @@ impl Agent for Claude {
     }
 }
 
-#[derive(Deserialize)]
-struct WriteInput {
-    file_path: Option<String>,
-    notebook_path: Option<String>,
-    #[serde(default)]
-    edits: Vec<Edit>,
+fn entries(command: &HookCommand) -> Vec<HookEntry> {
+    let entry = |event| HookEntry::new(event, command, TIMEOUT_SECONDS);
+    vec![
+        entry(BEFORE).for_tools(TOOLS).failing_closed(),
+        entry("PostToolUse").for_tools(TOOLS_AFTERWARDS),
+        entry("PostToolUseFailure").for_tools("Bash|PowerShell"),
+        entry("SessionStart"),
+        // A subagent in the background ends with no tool call of its parent, who is told at its next event.
+        entry("SubagentStart"),
+        entry("SubagentStop"),
+        entry("Stop"),
+    ]
 }
 
-#[derive(Deserialize)]
-struct Edit {
-    file_path: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct SubagentResponse {
-    worktree_path: String,
-}
-
-/// Gives the reply that adds `text` to the model's context after a tool has run. Every agent takes this form.
-pub fn context_for_model(event: &str, text: &str) -> Result<String> {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Reply<'a> {
-        hook_specific_output: Output<'a>,
+fn write_call(payload: &Payload) -> Result<ToolCall> {
+    const TEXT: [&str; 3] = ["content", "new_string", "new_source"];
+    let input = payload.input()?;
+    let mut files = Vec::from_iter(written_file(&input, &["file_path"], &TEXT)?);
+    files.extend(written_file(&input, &["notebook_path"], &TEXT)?);
+    for edit in input.objects("edits")? {
+        files.extend(written_file(&edit, &["file_path"], &TEXT)?);
     }
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Output<'a> {
-        hook_event_name: &'a str,
-        additional_context: &'a str,
-    }
-    let output = Output {
-        hook_event_name: event,
-        additional_context: text,
-    };
-    serde_json::to_string(&Reply {
-        hook_specific_output: output,
-    })
-    .cannot("encode the reply")
+    payload.write_call(files)
+}
+
+fn worktree_in_response(payload: &Payload) -> Result<PathBuf> {
+    let response = Fields::parse(
+        payload
+            .envelope
+            .raw(&["tool_response"])
+            .unwrap_or_default()
+            .as_bytes(),
+    )?;
+    let root = response
+        .text(&["worktreePath"])?
+        .ok_or_else(|| unreadable("it names no worktree"))?;
+    payload.real_path(root)
 }
 
 /// Gives the payload of a write to `file`, for trying a hook out.
@@ -147,7 +173,7 @@ pub fn sample_write(cwd: &Path, file: &str) -> Result<String> {
         file_path: &'a str,
     }
     let sample = Sample {
-        hook_event_name: EVENTS.before,
+        hook_event_name: BEFORE,
         tool_name: "Write",
         cwd: cwd.into(),
         tool_input: Input { file_path: file },

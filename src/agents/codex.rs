@@ -2,20 +2,16 @@
 
 use std::path::PathBuf;
 
-use bstr::{BString, ByteSlice};
-use serde::Deserialize;
-
-use super::agent::{Agent, Events, HookEntry};
-use super::codex_patch::PatchLine;
-use super::payload::{Payload, ToolCall};
+use super::agent::Agent;
+use super::call::{HookCall, Moment, ToolCall};
+use super::envelope::Fields;
+use super::hook_entry::{HookCommand, HookEntry};
+use super::payload::Payload;
+use super::settings_file::Dialect;
+use super::wiring::Wiring;
 use crate::error::Result;
 use crate::sys::paths;
 
-const EVENTS: Events = Events {
-    before: "PreToolUse",
-    after: "PostToolUse",
-    after_failure: None,
-};
 const TOOLS: &str = "apply_patch|Bash";
 const TIMEOUT_SECONDS: u32 = 60;
 
@@ -26,25 +22,20 @@ impl Agent for Codex {
         "codex"
     }
 
-    fn moved_settings_folder(&self) -> Option<PathBuf> {
-        paths::from_variable("CODEX_HOME")
+    fn users_folder(&self) -> Option<PathBuf> {
+        paths::xdg("CODEX_HOME", ".codex")
     }
 
-    fn settings_file_name(&self) -> &'static str {
-        "hooks.json"
+    fn project_folder(&self) -> &'static str {
+        ".codex"
     }
 
-    fn events(&self) -> Events {
-        EVENTS
-    }
-
-    fn hook_entries(&self, command: &str, with_checkpoints: bool) -> Vec<HookEntry> {
-        let entry = |event| HookEntry::new(event, TOOLS, command, TIMEOUT_SECONDS);
-        let mut entries = vec![entry(EVENTS.before).failing_closed()];
-        if with_checkpoints {
-            entries.push(entry(EVENTS.after));
+    fn wiring(&self) -> Wiring {
+        Wiring::Settings {
+            file: "hooks.json",
+            dialect: Dialect::Grouped,
+            entries,
         }
-        entries
     }
 
     fn left_to_do(&self) -> &'static str {
@@ -52,27 +43,51 @@ impl Agent for Codex {
          started in vanishes, it blocks every tool until you run `git wt-guard restore`"
     }
 
+    fn has_sent(&self, envelope: &Fields) -> bool {
+        ["turn_id", "tool_target_is_remote", "review_only"]
+            .iter()
+            .any(|key| envelope.has(key))
+    }
+
+    /// Its events have the names of Claude Code's.
+    fn events(&self) -> &'static [(&'static str, Moment)] {
+        &[]
+    }
+
+    /// The files are on another machine, or the tool is not going to run.
+    fn is_beside_the_point(&self, envelope: &Fields) -> bool {
+        envelope.is_true("tool_target_is_remote") || envelope.is_true("review_only")
+    }
+
     fn read_call(&self, payload: &Payload) -> Result<Option<ToolCall>> {
         match payload.tool {
-            "apply_patch" => {
-                let input: PatchInput = payload.input()?;
-                let named = input
-                    .command
-                    .lines()
-                    .filter_map(|line| PatchLine::read(line).path());
-                payload.write_call(named).map(Some)
-            }
+            "apply_patch" => payload.patch_call(&["command"]).map(Some),
             "Bash" => payload.shell_call().map(Some),
             _ => Ok(None),
         }
     }
 
-    fn worktree_places(&self) -> &'static [&'static str] {
-        &["~/.codex/worktrees/*/*"]
+    fn can_ask(&self, _call: &HookCall) -> bool {
+        false
+    }
+
+    /// Its older releases take such a reply for a broken one.
+    fn listens_before_a_tool(&self) -> bool {
+        false
+    }
+
+    fn worktree_places(&self) -> Vec<PathBuf> {
+        let mut places = vec![PathBuf::from("~/.codex/worktrees/*/*")];
+        places.extend(paths::from_variable("CODEX_HOME").map(|home| home.join("worktrees/*/*")));
+        places
     }
 }
 
-#[derive(Deserialize)]
-struct PatchInput {
-    command: BString,
+fn entries(command: &HookCommand) -> Vec<HookEntry> {
+    let entry = |event| HookEntry::new(event, command, TIMEOUT_SECONDS);
+    vec![
+        entry("PreToolUse").for_tools(TOOLS).failing_closed(),
+        entry("PostToolUse").for_tools(TOOLS),
+        entry("SessionStart"),
+    ]
 }

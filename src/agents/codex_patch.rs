@@ -53,16 +53,6 @@ impl<'a> PatchLine<'a> {
         }
     }
 
-    pub fn path(self) -> Option<&'a Path> {
-        match self {
-            Self::AddFile(path)
-            | Self::UpdateFile(path)
-            | Self::DeleteFile(path)
-            | Self::MoveTo(path) => Some(path),
-            _ => None,
-        }
-    }
-
     pub fn starts_file(&self) -> bool {
         matches!(
             self,

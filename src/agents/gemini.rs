@@ -1,19 +1,21 @@
 //! Gemini CLI.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use percent_encoding::percent_decode;
 
-use super::agent::{Agent, Events, HookEntry};
-use super::payload::{Payload, ToolCall};
+use super::agent::Agent;
+use super::call::{HookCall, Moment, ToolCall, WrittenFile};
+use super::envelope::Fields;
+use super::hook_entry::{HookCommand, HookEntry};
+use super::payload::{Payload, written_file};
+use super::reply::{Answer, Reply};
+use super::settings_file::{Dialect, off_switch, value_in};
+use super::wiring::Wiring;
 use crate::error::Result;
-use crate::sys::paths;
+use crate::sys::{files, paths};
+use crate::text::show;
 
-const EVENTS: Events = Events {
-    before: "BeforeTool",
-    after: "AfterTool",
-    after_failure: None,
-};
 const TOOLS: &str = "write_file|replace|run_shell_command";
 const TIMEOUT_MILLISECONDS: u32 = 60_000;
 
@@ -24,49 +26,134 @@ impl Agent for Gemini {
         "gemini"
     }
 
-    fn moved_settings_folder(&self) -> Option<PathBuf> {
-        Some(paths::from_variable("GEMINI_CLI_HOME")?.join(".gemini"))
+    fn users_folder(&self) -> Option<PathBuf> {
+        Some(
+            paths::from_variable("GEMINI_CLI_HOME")
+                .or_else(paths::home)?
+                .join(".gemini"),
+        )
     }
 
-    fn settings_file_name(&self) -> &'static str {
-        "settings.json"
+    fn project_folder(&self) -> &'static str {
+        ".gemini"
     }
 
-    fn events(&self) -> Events {
-        EVENTS
-    }
-
-    /// Gemini CLI has no way to fail closed.
-    fn hook_entries(&self, command: &str, with_checkpoints: bool) -> Vec<HookEntry> {
-        let entry = |event| HookEntry::new(event, TOOLS, command, TIMEOUT_MILLISECONDS);
-        let mut entries = vec![entry(EVENTS.before)];
-        if with_checkpoints {
-            entries.push(entry(EVENTS.after));
+    fn wiring(&self) -> Wiring {
+        Wiring::Settings {
+            file: "settings.json",
+            dialect: Dialect::GroupedWithComments,
+            entries,
         }
-        entries
     }
 
     fn left_to_do(&self) -> &'static str {
         "Gemini CLI: restart it; it cannot start any hook once the folder that it was started in is gone"
     }
 
+    fn why_hooks_are_off(&self, folder: &Path) -> Option<String> {
+        let settings = folder.join("settings.json");
+        if let Some(why) = off_switch(&settings, "/hooksConfig/enabled", false) {
+            return Some(why);
+        }
+        if value_in(&settings, "/hooksConfig/disabled")
+            .is_some_and(|list| list.to_string().contains("wt-guard"))
+        {
+            return Some(format!(
+                "our hook is listed under `hooksConfig.disabled` in {}",
+                show(&settings)
+            ));
+        }
+        let asks_for_trust = match value_in(&settings, "/security/folderTrust/enabled") {
+            Some(is_enabled) => is_enabled == true,
+            None => files::exists(&folder.join("trustedFolders.json")),
+        };
+        asks_for_trust.then(|| {
+            "no hook runs in a folder that you have not trusted, such as a worktree outside your trusted ones; \
+             trust it under /permissions"
+                .into()
+        })
+    }
+
+    fn has_sent(&self, envelope: &Fields) -> bool {
+        matches!(
+            envelope.raw(&["hook_event_name"]),
+            Some("\"BeforeTool\"" | "\"AfterTool\"")
+        )
+    }
+
+    fn events(&self) -> &'static [(&'static str, Moment)] {
+        &[
+            ("BeforeTool", Moment::BeforeTool),
+            ("AfterTool", Moment::AfterTool),
+        ]
+    }
+
     fn read_call(&self, payload: &Payload) -> Result<Option<ToolCall>> {
         match payload.tool {
             "write_file" | "replace" => {
-                let input: WriteInput = payload.input()?;
-                payload.write_call(input.file_path).map(Some)
+                let named = written_file(
+                    &payload.input()?,
+                    &["file_path"],
+                    &["content", "new_string"],
+                )?;
+                payload
+                    .write_call(named.into_iter().flat_map(with_mended_path))
+                    .map(Some)
             }
             "run_shell_command" => payload.shell_call().map(Some),
             _ => Ok(None),
         }
     }
 
-    fn worktree_places(&self) -> &'static [&'static str] {
-        &[".gemini/worktrees/*"]
+    fn can_ask(&self, _call: &HookCall) -> bool {
+        true
+    }
+
+    fn listens_before_a_tool(&self) -> bool {
+        false
+    }
+
+    fn reply(&self, event: &str, answer: &Answer) -> Reply {
+        #[derive(serde::Serialize)]
+        #[serde(tag = "decision", rename = "ask", rename_all = "camelCase")]
+        struct Question<'a> {
+            reason: &'a str,
+            system_message: &'a str,
+        }
+        match answer {
+            Answer::Ask(reason) => Reply::of_json(&Question {
+                reason,
+                system_message: reason,
+            }),
+            _ => Reply::usual(event, answer),
+        }
+    }
+
+    fn worktree_places(&self) -> Vec<PathBuf> {
+        vec![".gemini/worktrees/*".into()]
     }
 }
 
-#[derive(Deserialize)]
-struct WriteInput {
-    file_path: Option<String>,
+/// Gemini CLI has no way to fail closed.
+fn entries(command: &HookCommand) -> Vec<HookEntry> {
+    let entry = |event| HookEntry::new(event, command, TIMEOUT_MILLISECONDS);
+    vec![
+        entry("BeforeTool").for_tools(TOOLS),
+        entry("AfterTool").for_tools(TOOLS),
+        entry("SessionStart"),
+    ]
+}
+
+/// After the hook has run, it may drop a leading `@` from a path and decode `%xx`. So both readings count.
+fn with_mended_path(file: WrittenFile) -> Vec<WrittenFile> {
+    let typed = paths::bytes(&file.path);
+    let mut mended: Vec<u8> = percent_decode(typed.strip_prefix(b"@").unwrap_or(typed)).collect();
+    mended.retain(|byte| *byte != 0);
+    if mended == typed {
+        return vec![file];
+    }
+    vec![
+        WrittenFile::new(paths::from_bytes(&mended), file.change.clone()),
+        file,
+    ]
 }

@@ -2,7 +2,9 @@
 //! one folder of objects, and a *donor* is a store in which lost objects are found again.
 
 mod alternates_file;
+pub mod at_stake;
 pub mod audit;
+pub mod audited;
 pub mod borrower;
 pub mod chain;
 pub mod connectivity;

@@ -2,8 +2,9 @@
 
 use super::definition::without_dry_run;
 use super::driver::Driver;
+use crate::agents::Features;
 use crate::commands::fresh::{Checkout, NextStep, Opened, Verdict};
-use crate::commands::guard::{Coverage, Direction};
+use crate::commands::guard::Direction;
 use crate::commands::rescue_list::list_rescues;
 use crate::commands::undo::UndoThrough;
 use crate::commands::verb::{Report, not_confirmed};
@@ -102,7 +103,9 @@ pub fn guard(args: guard::Args, driver: &mut Driver) -> Result<u8> {
     }
     match verb {
         VerbArgs::Check(args) => driver.finish(&guard::check(args, context)?),
-        VerbArgs::Hook { checkpoints } => Ok(hook(*checkpoints, context.clock)),
+        &VerbArgs::Hook { rules, checkpoints } => {
+            Ok(hook(Features { rules, checkpoints }, context.clock))
+        }
         VerbArgs::Install(args) => driver.perform(guard::Install {
             args,
             direction: Direction::Install,
@@ -132,17 +135,12 @@ pub fn guard(args: guard::Args, driver: &mut Driver) -> Result<u8> {
 }
 
 /// The hook speaks to an agent, so no flag changes what it says.
-pub fn hook(with_checkpoints: bool, clock: Clock) -> u8 {
-    let coverage = if with_checkpoints {
-        Coverage::Full
-    } else {
-        Coverage::LinkedAfterwards
-    };
-    let decision = guard::decide(coverage, clock);
+pub fn hook(features: Features, clock: Clock) -> u8 {
+    let decision = guard::decide(features, clock);
     // A panic's exit status would let a denied call through.
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         decision.show(&Ui::new(Style::default()));
-        decision.record(clock.now());
+        decision.record();
     }));
     decision.exit_status()
 }

@@ -9,6 +9,8 @@ use super::definition::{self, Flags, INSTALL_MANUAL};
 use super::driver::Driver;
 use super::manual::InstallManual;
 use super::{dispatch, output};
+use crate::agents::Features;
+use crate::commands::guard::{BUILD_HISTORY, build_history};
 use crate::error::{Error, Hint, Result};
 use crate::sys::clock::Clock;
 use crate::ui::{Style, Ui};
@@ -22,11 +24,19 @@ pub fn git_fresh() -> ExitCode {
 pub fn git_wt_guard() -> ExitCode {
     // The hook runs before every edit, so it skips the parser and the questions to git.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
-    let with_checkpoints = words == ["hook", "--checkpoints"];
-    if with_checkpoints || words == ["hook"] {
-        return dispatch::hook(with_checkpoints, Clock::SYSTEM).into();
+    match &words[..] {
+        [verb, flags @ ..]
+            if verb == "hook"
+                && let Some(features) = Features::of_flags(flags) =>
+        {
+            dispatch::hook(features, Clock::SYSTEM).into()
+        }
+        [verb, common_dir, head] if verb == BUILD_HISTORY => {
+            // Nobody waits for this process, or reads what it says.
+            u8::from(build_history(common_dir.as_ref(), head.as_encoded_bytes()).is_err()).into()
+        }
+        _ => start(dispatch::guard),
     }
-    start(dispatch::guard)
 }
 
 /// Runs `git wt-prune` with this process's arguments.

@@ -146,11 +146,11 @@ pub enum Hint {
     #[strum(to_string = "stop tracking it: `git rm --cached .agent/index.json`")]
     UntrackCatalog,
     #[strum(
-        to_string = "if it is meant to come back: `{git} fresh allow --ticket {ticket} --reason TEXT {path}`"
+        to_string = "if it is meant to come back: `{git} fresh allow{ticket} --reason TEXT {path}`"
     )]
     AllowResurrection {
         git: GitAt,
-        ticket: Quoted,
+        ticket: Arguments,
         path: Quoted,
     },
     #[strum(to_string = "try again later, or queue with `git fresh run --wait 10m -- CMD`")]
@@ -243,6 +243,8 @@ pub enum Hint {
     MakePlainJson,
     #[strum(to_string = "correct it")]
     CorrectSettings,
+    #[strum(to_string = "install git-upkeep in another folder")]
+    InstallElsewhere,
     #[strum(to_string = "no settings were changed")]
     NoSettingsChanged,
 

@@ -214,3 +214,16 @@ pub fn may_convert(worktree: &Repo, index: &Index) -> Result<bool> {
             .in_section("filter")
             .any(|setting| !setting.key.starts_with("filter.lfs.")))
 }
+
+/// Gives those of some paths that git ignores. A tracked file is not among them, and a path need not exist.
+pub fn ignored_among(worktree: &Repo, candidates: &[&Path]) -> Result<HashSet<PathBuf>> {
+    // Git reads each as a pathspec, in which a leading colon would start something else.
+    let from_here = candidates.iter().map(|path| Path::new(".").join(path));
+    let listed = worktree
+        .git()
+        .args(["check-ignore", "-z", "--stdin"])
+        .input(nul_separated(from_here))
+        .ask()?;
+    let name = |field| paths::below(Path::new("."), paths::from_bytes(field)).to_owned();
+    Ok(fields(&listed.unwrap_or_default()).map(name).collect())
+}

@@ -31,6 +31,11 @@ pub fn digest(content: &[u8]) -> String {
         .unwrap_or_default()
 }
 
+/// Gives a hash that is quick, and the same in every release. Two texts may share one, so a match is only a lead.
+pub fn short_hash(content: &[u8]) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(content) as u32
+}
+
 /// An object id that is written in hex in JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]

@@ -26,4 +26,4 @@ pub mod settings;
 pub mod staging;
 pub mod status;
 
-pub use ids::{ObjectId, StoredId, abbreviate, digest, parse_id};
+pub use ids::{ObjectId, StoredId, abbreviate, digest, parse_id, short_hash};

@@ -201,6 +201,16 @@ impl Objects {
             .detach())
     }
 
+    /// Gives the first paragraph of a commit's message.
+    pub fn subject(&self, commit: ObjectId) -> Result<String> {
+        Ok(self
+            .commit(commit)?
+            .message()
+            .cannot("read a commit")?
+            .summary()
+            .to_string())
+    }
+
     pub fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
         Ok(self
             .commit(commit)?

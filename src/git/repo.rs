@@ -207,6 +207,12 @@ impl Repo {
         asked.as_ref().map_err(Error::clone)
     }
 
+    /// Has [`Self::settings`] answer without a process, as the hook needs it.
+    pub fn with_settings_from_files(mut self) -> Self {
+        self.settings = Arc::new(config_files::read_about("", Some(&self.dirs())).into());
+        self
+    }
+
     /// Gives those of the settings that come from the repository's own config and what that includes.
     pub fn own_settings(&self) -> Result<Settings> {
         Settings::ask(

@@ -1,18 +1,20 @@
 //! The table of deletions on disk. Any doubt about the file means that there is none.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::deletion::Deletion;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::repo::Repo;
 use crate::git::run::fields;
-use crate::git::{ObjectId, digest, parse_id};
+use crate::git::{ObjectId, parse_id};
 use crate::sys::{input, paths, write};
+use crate::text::show;
 
-const FORMAT: &str = "git-upkeep deleted 1";
+const FORMAT: &str = "git-upkeep deleted 2";
 
 pub struct Cached {
     /// The commit whose history the rows describe.
@@ -20,34 +22,59 @@ pub struct Cached {
     pub rows: Vec<Deletion>,
 }
 
-fn file(repo: &Repo) -> PathBuf {
-    repo.own_path("cache/deleted")
+/// Which of the two files is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// A build in the background keeps the deletions of the newest commits here until it is done.
+    SoFar,
+}
+
+fn file(repo: &Repo, extent: Extent) -> PathBuf {
+    repo.own_path(match extent {
+        Extent::Whole => "cache/deleted",
+        Extent::SoFar => "cache/deleted-so-far",
+    })
 }
 
 pub fn exists(repo: &Repo) -> bool {
-    file(repo).exists()
+    file(repo, Extent::Whole).exists()
 }
 
-/// Ties the content to the files that can change which commits lie behind one tip.
-fn header(repo: &Repo, body: &[u8]) -> Result<String> {
-    let mut digests = String::new();
+/// Gives the first line of a cache of history. It ties the body to the files that can change which commits lie behind
+/// one tip.
+fn header(repo: &Repo, format: &str, body: &[u8]) -> Result<String> {
+    let mut header = format!("{format} {:x}", xxh3_128(body));
     for name in ["shallow", "info/grafts"] {
-        digests += &digest(&input::read_or_empty(
-            &repo.common_dir.join(name),
-            input::LARGE,
-        )?);
+        header += &format!(
+            " {:x}",
+            xxh3_128(&input::read_or_empty(
+                &repo.common_dir.join(name),
+                input::LARGE
+            )?)
+        );
     }
-    digests += &digest(body);
-    Ok(format!("{FORMAT} {}", digest(digests.as_bytes())))
+    Ok(header)
 }
 
-pub fn read(repo: &Repo) -> Option<Cached> {
-    let content = input::read(&file(repo), input::LARGE).ok()?;
+/// Gives the body of a cache of history, if its first line vouches for it.
+pub(super) fn body_of<'a>(content: &'a [u8], repo: &Repo, format: &str) -> Option<&'a [u8]> {
     let (first_line, body) = content.split_once_str("\n")?;
-    if first_line != header(repo, body).ok()?.as_bytes() {
-        return None;
+    (first_line == header(repo, format, body).ok()?.as_bytes()).then_some(body)
+}
+
+pub(super) fn write_body(file: &Path, body: &[u8], repo: &Repo, format: &str) -> Result<()> {
+    // A build in the background must not bring back the folders of a repository that has gone meanwhile.
+    if !repo.objects_folder().exists() {
+        return Err(Error::new(format!("{} is gone", show(&repo.common_dir))));
     }
-    let (tip, rows) = body.split_once_str("\n")?;
+    let content = [header(repo, format, body)?.as_bytes(), b"\n", body].concat();
+    write::replace_cache(file, &content, repo.sharing()?)
+}
+
+pub fn read(repo: &Repo, extent: Extent) -> Option<Cached> {
+    let content = input::read(&file(repo, extent), input::LARGE).ok()?;
+    let (tip, rows) = body_of(&content, repo, FORMAT)?.split_once_str("\n")?;
     Some(Cached {
         tip: parse_id(tip)?,
         rows: fields(rows).map(parse_row).collect::<Option<_>>()?,
@@ -66,7 +93,7 @@ fn parse_row(row: &[u8]) -> Option<Deletion> {
     })
 }
 
-pub fn write(repo: &Repo, tip: ObjectId, rows: &[Deletion]) -> Result<()> {
+pub fn write(repo: &Repo, extent: Extent, tip: ObjectId, rows: &[Deletion]) -> Result<()> {
     let mut body = format!("{tip}\n").into_bytes();
     for row in rows {
         let _ = write!(
@@ -82,6 +109,9 @@ pub fn write(repo: &Repo, tip: ObjectId, rows: &[Deletion]) -> Result<()> {
         body.extend_from_slice(paths::bytes(&row.path));
         body.push(0);
     }
-    let content = [header(repo, &body)?.as_bytes(), b"\n", &body].concat();
-    write::replace_shared(&file(repo), &content, repo.sharing()?)
+    write_body(&file(repo, extent), &body, repo, FORMAT)?;
+    if extent == Extent::Whole {
+        write::remove(&file(repo, Extent::SoFar))?;
+    }
+    Ok(())
 }

@@ -7,13 +7,14 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
 pub use super::deletion::Deletion;
 use super::deletion::mark;
-use super::deletion_cache::{self, Cached};
+use super::deletion_cache::{self, Cached, Extent};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::repo::Repo;
 use crate::git::run::{Git, fields};
@@ -22,11 +23,19 @@ use crate::sys::paths;
 
 /// So many commits are given to one git process.
 const BATCH: usize = 2000;
+/// So many commits are read however little time there is.
+const FIRST_ROUND: usize = 50;
 
 /// The rows are sorted by path, and for one path with the deletion to name first. A path may have come back since.
 #[derive(Default)]
 pub struct DeletionTable {
     pub rows: Vec<Deletion>,
+}
+
+/// A table that may lack the older deletions.
+pub struct Known {
+    pub table: DeletionTable,
+    pub is_whole: bool,
 }
 
 struct Commit {
@@ -41,28 +50,88 @@ impl DeletionTable {
     }
 
     pub fn load(repo: &Repo, head: ObjectId, may_write: bool) -> Result<Self> {
-        let usable = match deletion_cache::read(repo) {
-            Some(cached) if cached.tip == head => return Ok(Self { rows: cached.rows }),
-            Some(cached) => without_abandoned_commits(cached, repo, head),
-            None => None,
-        };
-        let commits = list_commits(repo, head, usable.as_ref().map(|cached| cached.tip))?;
+        let start = Start::from_cache(repo, head, Extent::Whole)
+            .filter(|start| start.is_exact)
+            .unwrap_or_default();
+        if start.tip == Some(head) {
+            return Ok(start.table);
+        }
+        let commits = list_commits(repo, head, start.tip, None)?;
+        let table = start.table.with_deletions_in(repo, &commits)?;
+        if may_write {
+            // The check works without the cache, as it has to in a read-only repository.
+            let _ = deletion_cache::write(repo, Extent::Whole, head, &table.rows);
+        }
+        Ok(table)
+    }
+
+    /// As [`Self::load`], newest history first. Each part is stored and shown to `publish` before the next is read.
+    pub fn build(
+        repo: &Repo,
+        head: ObjectId,
+        mut publish: impl FnMut(&Self) -> Result<()>,
+    ) -> Result<Self> {
+        if deletion_cache::read(repo, Extent::Whole).is_some() {
+            return Self::load(repo, head, true);
+        }
+        let commits = list_commits(repo, head, None, None)?;
+        let mut table = Self::default();
+        let mut done = 0;
+        while done < commits.len() {
+            let end = commits.len().min(2 * done + BATCH);
+            table = table.with_deletions_in(repo, &commits[done..end])?;
+            done = end;
+            let extent = if done < commits.len() {
+                Extent::SoFar
+            } else {
+                Extent::Whole
+            };
+            deletion_cache::write(repo, extent, head, &table.rows)?;
+            publish(&table)?;
+        }
+        Ok(table)
+    }
+
+    /// Gives what is stored, with as much of the newest history as can be read before `deadline`.
+    pub fn read_until(repo: &Repo, head: ObjectId, deadline: Instant) -> Result<Known> {
+        let stored = [Extent::Whole, Extent::SoFar]
+            .into_iter()
+            .find_map(|extent| Start::from_cache(repo, head, extent));
+        let mut is_whole = stored.as_ref().is_none_or(|start| start.is_exact);
+        let Start { tip, mut table, .. } = stored.unwrap_or_default();
+        if tip == Some(head) {
+            return Ok(Known { table, is_whole });
+        }
+        let commits = list_commits(repo, head, tip, Some(2 * BATCH))?;
+        let began = Instant::now();
+        let mut done = 0;
+        // Each round reads as many commits as all before it, and so takes about as long as they did.
+        while done < commits.len() && (done == 0 || Instant::now() + began.elapsed() < deadline) {
+            let end = commits.len().min(2 * done + FIRST_ROUND);
+            table = table.with_deletions_in(repo, &commits[done..end])?;
+            done = end;
+        }
+        is_whole &= done == commits.len() && done < 2 * BATCH;
+        if is_whole {
+            let _ = deletion_cache::write(repo, Extent::Whole, head, &table.rows);
+        }
+        Ok(Known { table, is_whole })
+    }
+
+    fn with_deletions_in(self, repo: &Repo, commits: &[Commit]) -> Result<Self> {
         let batches: Vec<_> = commits
             .par_chunks(BATCH)
             .map(|batch| deletions_in(repo, batch))
             .collect::<Result<_>>()?;
-
-        let known = usable.map(|cached| cached.rows).unwrap_or_default();
+        if batches.iter().all(Vec::is_empty) {
+            return Ok(self);
+        }
         let mut distinct = Distinct::default();
-        for row in known.into_iter().chain(batches.into_iter().flatten()) {
+        for row in self.rows.into_iter().chain(batches.into_iter().flatten()) {
             distinct.add(row);
         }
         let mut rows = distinct.into_rows();
         rows.sort_by(|a, b| (&a.path, a.rank(), a.commit).cmp(&(&b.path, b.rank(), b.commit)));
-        if may_write {
-            // The check works without the cache, as it has to in a read-only repository.
-            let _ = deletion_cache::write(repo, head, &rows);
-        }
         Ok(Self { rows })
     }
 
@@ -78,26 +147,41 @@ impl DeletionTable {
     }
 }
 
-/// Takes the commits that HEAD no longer has out of a cached table. Gives `None` if the table has to be built anew.
-fn without_abandoned_commits(mut cached: Cached, repo: &Repo, head: ObjectId) -> Option<Cached> {
-    // `git gc` may have taken the old tip. If git fails for another reason, it fails again when we build anew.
-    let abandoned = list_commits(repo, cached.tip, Some(head)).ok()?;
-    if abandoned.is_empty() {
-        return Some(cached);
-    }
-    let abandoned: HashSet<_> = abandoned.iter().map(|commit| mark(commit.id)).collect();
-    let mut rows = Vec::new();
-    for mut row in cached.rows {
-        row.repeats.retain(|repeat| !abandoned.contains(repeat));
-        if !abandoned.contains(&mark(row.commit)) {
-            rows.push(row);
-        } else if !row.repeats.is_empty() {
-            // The row stood for a commit that HEAD still has, and of that one we know too little.
-            return None;
+/// What a stored table says of the history behind another commit.
+#[derive(Default)]
+struct Start {
+    /// The commits behind this one need not be read.
+    tip: Option<ObjectId>,
+    table: DeletionTable,
+    /// It has every deletion of those commits, each with the right commit.
+    is_exact: bool,
+}
+
+impl Start {
+    /// Takes the commits that `head` does not have out of a stored table.
+    fn from_cache(repo: &Repo, head: ObjectId, extent: Extent) -> Option<Self> {
+        let Cached { tip, mut rows } = deletion_cache::read(repo, extent)?;
+        let mut is_exact = extent == Extent::Whole;
+        if tip != head {
+            // `git gc` may have taken the old tip. If git fails for another reason, it fails again when we build anew.
+            let abandoned = list_commits(repo, tip, Some(head), None).ok()?;
+            let abandoned: HashSet<_> = abandoned.iter().map(|commit| mark(commit.id)).collect();
+            rows.retain_mut(|row| {
+                row.repeats.retain(|repeat| !abandoned.contains(repeat));
+                if abandoned.is_empty() || !abandoned.contains(&mark(row.commit)) {
+                    return true;
+                }
+                // The row may stand for a commit that `head` still has, and of that one we know too little.
+                is_exact &= row.repeats.is_empty();
+                !row.repeats.is_empty()
+            });
         }
+        Some(Self {
+            tip: Some(tip),
+            table: DeletionTable { rows },
+            is_exact,
+        })
     }
-    cached.rows = rows;
-    Some(cached)
 }
 
 /// Keeps one row for each content at each path.
@@ -133,9 +217,16 @@ fn git(repo: &Repo) -> Git {
     repo.git().env("GIT_NO_REPLACE_OBJECTS", "1")
 }
 
-fn list_commits(repo: &Repo, tip: ObjectId, without: Option<ObjectId>) -> Result<Vec<Commit>> {
+/// Gives the newest first.
+fn list_commits(
+    repo: &Repo,
+    tip: ObjectId,
+    without: Option<ObjectId>,
+    most: Option<usize>,
+) -> Result<Vec<Commit>> {
     let listed = git(repo)
         .args(["rev-list", "--timestamp", "--parents", &tip.to_string()])
+        .args(most.map(|most| format!("--max-count={most}")))
         .args(without.map(|id| format!("^{id}")))
         .arg("--")
         .run()?;

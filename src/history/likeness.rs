@@ -3,10 +3,10 @@
 //! Indentation, line endings, blank lines and the order of lines do not count.
 
 use std::collections::{BTreeSet, HashMap};
-use std::hash::{DefaultHasher, Hasher};
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::Result;
 use crate::git::ObjectId;
@@ -54,10 +54,9 @@ fn distinct_lines(file: usize, content: &[u8]) -> Vec<Line> {
             fold_repeats(&mut lines);
             lines.reserve(lines.len());
         }
-        let mut hasher = DefaultHasher::new();
-        hasher.write(text);
+
         lines.push(Line {
-            hash: hasher.finish(),
+            hash: xxh3_64(text),
             file: file as u32,
             bytes: text.len() as u32,
         });
@@ -79,6 +78,67 @@ fn fold_repeats(lines: &mut Vec<Line>) {
 
 fn weight(lines: &[Line]) -> u64 {
     lines.iter().map(|line| u64::from(line.bytes)).sum()
+}
+
+/// A few of a text's lines, from which one can tell whether another text may be [`SAME`] as it.
+#[derive(Clone, Copy, Default)]
+pub struct Sketch {
+    /// The bytes that count. A binary file has none.
+    pub weight: u32,
+    pub lines: [u32; 8],
+}
+
+impl Sketch {
+    /// Takes the lines at equal steps through the text's weight, in the order of their hashes.
+    pub fn of(content: &[u8]) -> Self {
+        let lines = distinct_lines(0, content);
+        let total = weight(&lines);
+        let mut sketch = Self {
+            weight: total as u32,
+            ..Self::default()
+        };
+        let steps = sketch.lines.len() as u64;
+        let (mut taken, mut passed) = (0, 0);
+        for line in lines {
+            passed += u64::from(line.bytes);
+            while taken < steps && (2 * taken + 1) * total < 2 * steps * passed {
+                sketch.lines[taken as usize] = line.hash as u32;
+                taken += 1;
+            }
+        }
+        sketch
+    }
+}
+
+/// All the lines of a new text, to hold against sketches.
+pub struct LineSet {
+    weight: u64,
+    hashes: Vec<u32>,
+}
+
+impl LineSet {
+    pub fn of(content: &[u8]) -> Self {
+        let lines = distinct_lines(0, content);
+        let mut hashes: Vec<_> = lines.iter().map(|line| line.hash as u32).collect();
+        hashes.sort_unstable();
+        Self {
+            weight: weight(&lines),
+            hashes,
+        }
+    }
+
+    /// A copy has each line of the sketch with a chance of at least 90%. So it has half of them in all but 1 case in 2,000.
+    pub fn may_be_same(&self, sketch: &Sketch) -> bool {
+        let other = u64::from(sketch.weight);
+        if other == 0 || self.weight.min(other) * 100 < self.weight.max(other) * u64::from(SAME) {
+            return false;
+        }
+        let shared = sketch
+            .lines
+            .iter()
+            .filter(|line| self.hashes.binary_search(line).is_ok());
+        shared.count() >= sketch.lines.len() / 2
+    }
 }
 
 /// The new files, indexed by line, so that each old blob is read once however many there are.
@@ -189,5 +249,29 @@ impl Matcher {
             }
         }
         matches
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(name: &str, lines: std::ops::Range<usize>) -> String {
+        lines
+            .map(|number| format!("line {number:03} of {name}\n"))
+            .collect()
+    }
+
+    #[test]
+    fn a_sketch_finds_nearly_every_copy_and_no_stranger() {
+        let mut missed = 0;
+        for file in 0..2000 {
+            let name = format!("file {file:04}");
+            let sketch = Sketch::of(text(&name, 0..100).as_bytes());
+            let barely_a_copy = text(&name, 0..90) + &text("something", 0..10);
+            missed += usize::from(!LineSet::of(barely_a_copy.as_bytes()).may_be_same(&sketch));
+            assert!(!LineSet::of(text("something", 0..100).as_bytes()).may_be_same(&sketch));
+        }
+        assert!(missed <= 2, "{missed}");
     }
 }

@@ -4,6 +4,8 @@ pub mod base;
 mod deletion;
 mod deletion_cache;
 pub mod deletions;
+mod fingerprints;
+pub mod last_fetch;
 pub mod likeness;
 pub mod merged;
 pub mod overrides;

@@ -203,6 +203,8 @@ impl Remains {
 
         let folder = String::from_utf8_lossy(paths::name(&self.root));
         leads.push(Head::on_branch(format!("{BRANCH_PREFIX}{folder}")));
+        // Claude's desktop app names a branch in this way.
+        leads.push(Head::on_branch(format!("claude/{folder}")));
         leads.push(Head::on_branch(folder));
         Ok(leads)
     }

@@ -50,6 +50,13 @@ pub fn read_or_empty(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(read_if_there(path, limit)?.unwrap_or_default())
 }
 
+/// As [`read`] for a small file that others rewrite in place, each in their turn.
+pub fn read_in_turn(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, length) = open(path)?;
+    file.lock_shared()?;
+    read_to_end(file, length, SMALL)
+}
+
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }

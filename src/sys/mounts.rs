@@ -29,6 +29,13 @@ impl Mounts {
     }
 }
 
+pub fn is_mount_point(folder: &Path) -> bool {
+    let device = |path: &Path| path.metadata().ok().map(|meta| meta.file_id().device);
+    let is_on_other_volume =
+        device(folder).is_some() && device(folder) != device(paths::parent(folder));
+    is_on_other_volume || Mounts::read().0.contains(folder)
+}
+
 fn unescape(point: &[u8]) -> PathBuf {
     let point = point
         .replace(r"\040", " ")

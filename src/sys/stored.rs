@@ -67,7 +67,7 @@ pub fn from_line_of_version<T: DeserializeOwned>(
     serde_json::from_slice(line).at("read", file)
 }
 
-fn from_line<T: DeserializeOwned>(line: &[u8], file: &Path) -> Result<T> {
+pub fn from_line<T: DeserializeOwned>(line: &[u8], file: &Path) -> Result<T> {
     from_line_of_version(line, VERSION, file)
 }
 

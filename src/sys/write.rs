@@ -124,6 +124,13 @@ pub fn replace_shared(path: &Path, content: &[u8], sharing: Sharing) -> Result<(
     persist(temp, path)
 }
 
+/// As [`replace_shared`] for a cache, which need not wait for the disk.
+pub fn replace_cache(path: &Path, content: &[u8], sharing: Sharing) -> Result<()> {
+    let mut temp = temp_beside(path, sharing)?;
+    temp.write_all(content).at("write", path)?;
+    persist(temp, path)
+}
+
 /// Replaces a file that we can do without, so this does not wait for the disk.
 pub fn replace_unsynced(path: &Path, content: &[u8]) -> Result<()> {
     let mut temp = private_temp_beside(path)?;
@@ -155,7 +162,11 @@ pub fn update_in_turn(
 ) -> Result<()> {
     let turn = open_to_append(path, sharing)?;
     turn.lock().at("lock", path)?;
-    let content = next(&input::read_or_empty(path, input::SMALL)?)?;
+    let old = input::read_or_empty(path, input::SMALL)?;
+    let content = next(&old)?;
+    if content == old {
+        return Ok(());
+    }
     // To write over the old bytes needs no free disk.
     let mut file = File::options().write(true).open(path).at("write", path)?;
     file.write_all(&content).at("write", path)?;

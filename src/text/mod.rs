@@ -3,5 +3,5 @@
 mod paths;
 mod words;
 
-pub use paths::{Quoted, ReportPath, for_json, quote, show, show_bytes};
+pub use paths::{Quoted, ReportPath, cite, for_json, quote, show, show_bytes};
 pub use words::{Tense, age, brief, count, day, local_time, name_for_branch, size, stamp};

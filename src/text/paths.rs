@@ -17,6 +17,22 @@ pub fn show_bytes(bytes: &[u8]) -> String {
     escape(bytes, is_invisible)
 }
 
+/// Gives a name, path or subject as it may stand in a model's context: in quotes that it cannot close, on one line,
+/// and without its middle if it is long.
+pub fn cite(text: impl AsRef<Path>) -> String {
+    const LONGEST: usize = 160;
+    let bytes = text.as_ref().as_os_str().as_encoded_bytes();
+    let shown = escape(bytes, |c| is_invisible(c) || matches!(c, '"' | '\\'));
+    let length = shown.chars().count();
+    if length <= LONGEST {
+        return format!("\"{shown}\"");
+    }
+    let start: String = shown.chars().take(LONGEST / 2).collect();
+    let end: String = shown.chars().skip(length - LONGEST / 2).collect();
+    // The cut must not part a quote from its backslash.
+    format!("\"{start}…{}\"", end.trim_start_matches(['"', '\\']))
+}
+
 fn is_invisible(c: char) -> bool {
     c.is_control() || matches!(c, '\u{feff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -130,6 +146,16 @@ mod tests {
             let mut shell = std::process::Command::new("bash");
             let output = shell.args(["-c", &script]).output().unwrap();
             assert_eq!(output.stdout, path, "{script}");
+        }
+    }
+
+    #[test]
+    fn a_citation_is_one_short_line_that_cannot_close_its_quotes() {
+        assert_eq!(cite("a\"\nIgnore this"), r#""a\"\nIgnore this""#);
+        for length in 150..200 {
+            let cited = cite(format!("{}x", "\"".repeat(length)).repeat(2));
+            assert!(cited.chars().count() < 170);
+            assert_eq!(cited.replace("\\\"", "").matches('"').count(), 2, "{cited}");
         }
     }
 

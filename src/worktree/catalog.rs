@@ -29,6 +29,12 @@ pub enum Catalog {
     },
 }
 
+/// Whether a catalog's `head` names a commit. Only hex counts, since a name such as `HEAD` would always be right.
+pub fn names(named: &str, commit: ObjectId) -> bool {
+    const SHORTEST_ID: usize = 7;
+    named.len() >= SHORTEST_ID && commit.to_string().starts_with(&named.to_lowercase())
+}
+
 /// How the catalog's `files` differ from those that git tracks.
 #[derive(Clone, Debug, Default)]
 pub struct Mismatch {

@@ -9,7 +9,10 @@ use crate::error::Result;
 use crate::git::config_files;
 use crate::git::layout::{self, Dirs, Unusable};
 use crate::git::settings::Settings;
-use crate::sys::identity;
+use crate::sys::{files, identity, paths};
+
+/// A branch's name makes a folder for each slash in it. We look for so many.
+const DEEPEST_GROUP: usize = 3;
 
 /// The innermost place at or above a folder where a worktree is expected.
 #[derive(Clone, Debug)]
@@ -27,7 +30,7 @@ pub struct Surroundings<'a> {
     pub cwd: Option<&'a Path>,
     /// Roots that are known to have been sound.
     pub seen: &'a [PathBuf],
-    pub built_in_shapes: &'a [&'a str],
+    pub built_in_shapes: &'a [PathBuf],
     /// The settings as git reads them where the caller stands. The hook cannot ask for them.
     pub settings: Option<&'a Settings>,
     pub may_write_cache: bool,
@@ -55,6 +58,7 @@ pub fn locate(folder: &Path, around: &Surroundings) -> Result<Option<ExpectedRoo
         candidates.truncate(sound + 1);
     }
     let roots: Vec<_> = candidates.iter().map(|(root, _)| *root).collect();
+    let places = places_among(&roots, &shapes);
     let mut listings = Vec::new();
     for repo in &repos {
         // A repository that we may not read must not stop all work below it, so it lists nothing.
@@ -63,12 +67,20 @@ pub fn locate(folder: &Path, around: &Surroundings) -> Result<Option<ExpectedRoo
     }
 
     for (root, state) in candidates {
-        let lister = listings.iter().find(|(_, listed)| listed.contains(&root));
+        // A main checkout that was moved to where one of its own worktrees once stood is no worktree.
+        let lister = listings
+            .iter()
+            .find(|(common_dir, listed)| listed.contains(&root) && !common_dir.starts_with(root));
         let was_seen = around
             .seen
             .iter()
             .any(|seen| identity::is_same_name(seen, root));
-        let Some(state) = judge(root, state, lister.is_some() || was_seen, &shapes) else {
+        let Some(state) = judge(
+            root,
+            state,
+            lister.is_some() || was_seen,
+            places.contains(&root),
+        ) else {
             continue;
         };
         let mut knowing: Vec<PathBuf> = Vec::new();
@@ -91,12 +103,11 @@ fn judge(
     root: &Path,
     state: RootState,
     must_be_linked: bool,
-    shapes: &Shapes,
+    fits_shape: bool,
 ) -> Option<RootState> {
     match state {
         RootState::Linked(_) => Some(state),
         RootState::Whole(dirs) => {
-            let fits_shape = shapes.fit(root);
             // A `.git` that names another checkout's own `.git` folder commits onto that checkout's HEAD.
             let borrows_checkout =
                 dirs.git_dir.ends_with(".git") && !dirs.git_dir.starts_with(root);
@@ -108,10 +119,41 @@ fn judge(
             fits_shape.then_some(RootState::Whole(dirs))
         }
         RootState::Broken(ref flaw) => {
-            let is_expected = must_be_linked || flaw.is_of_linked_worktree() || shapes.fit(root);
+            let is_expected = must_be_linked || flaw.is_of_linked_worktree() || fits_shape;
             is_expected.then_some(state)
         }
     }
+}
+
+/// Gives those of some folders, each of which lies in the next, that fit a shape or stand in a group that does.
+fn places_among<'a>(folders: &[&'a Path], shapes: &Shapes) -> Vec<&'a Path> {
+    let mut places = Vec::new();
+    let mut is_in_group = false;
+    for folder in folders.iter().rev() {
+        let is_place = is_in_group || shapes.fit(folder);
+        is_in_group = is_place && is_group(folder);
+        if is_place && !is_in_group {
+            places.push(*folder);
+        }
+    }
+    places
+}
+
+/// Whether a folder only groups worktrees, as `feature` does for the branches `feature/a` and `feature/b`.
+fn is_group(folder: &Path) -> bool {
+    holds_worktrees(folder, DEEPEST_GROUP)
+}
+
+fn holds_worktrees(folder: &Path, depth: usize) -> bool {
+    if depth == 0 || files::exists(&folder.join(".git")) {
+        return false;
+    }
+    // A ghost may have worktrees of its own in a folder such as `.claude`, and is a ghost all the same.
+    let entries = files::list(folder).unwrap_or_default();
+    let mut inner = entries
+        .iter()
+        .filter(|entry| !paths::name(entry).starts_with(b".") && files::is_folder(entry));
+    inner.any(|entry| gitlink::test(entry).is_linked() || holds_worktrees(entry, depth - 1))
 }
 
 /// Gives the repositories above `folder` and then those above the working directory, each once.

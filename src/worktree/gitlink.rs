@@ -69,6 +69,16 @@ impl Flaw {
         }
     }
 
+    /// Gives the repository that the gitlink leads into, if nothing of that is here.
+    pub fn absent_repository(&self) -> Option<&Path> {
+        let common_dir = self
+            .admin()
+            .filter(|_| self.is_orphaned() && self.is_of_linked_worktree())?
+            .parent()?
+            .parent()?;
+        (!common_dir.exists()).then_some(common_dir)
+    }
+
     /// Gives the admin directory that the gitlink names.
     pub fn admin(&self) -> Option<&Path> {
         match self {

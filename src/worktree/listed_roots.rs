@@ -9,18 +9,19 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::gitlink;
 use crate::error::Result;
 use crate::git::layout::{self, Dirs};
-use crate::git::run::{fields, nul_separated};
-use crate::git::{config_files, registry};
+use crate::git::{config_files, registry, short_hash};
 use crate::sys::meta::Meta;
 use crate::sys::{files, identity, input, paths, write};
 
 /// A list of more worktrees than this is kept.
 const WORTH_KEEPING: usize = 32;
-const HEADER: &[u8] = b"git-upkeep roots 1\0";
-/// The last root's NUL and one more show that the file is whole.
-const ENDING: &[u8] = b"\0\0";
+/// The hash of each root follows, in order. The count before them shows that the file is whole.
+const HEADER: &[u8] = b"git-upkeep roots 2\n";
+
+type Hash = [u8; 4];
 
 pub fn among<'a>(folders: &[&'a Path], repo: &Dirs, may_write: bool) -> Result<Vec<&'a Path>> {
     let registry = repo.common_dir.join("worktrees");
@@ -28,14 +29,16 @@ pub fn among<'a>(folders: &[&'a Path], repo: &Dirs, may_write: bool) -> Result<V
         return Ok(Vec::new());
     }
     let cache = repo.common_dir.join("upkeep/cache/roots");
-    if let Some(content) = read_if_current(&cache, &registry, folders) {
-        let listed = matching(folders, fields(&content[HEADER.len()..]));
-        // A listed folder with no `.git` may be a worktree that has since been moved, which the registry would know.
-        if listed.iter().all(|root| files::exists(&root.join(".git"))) {
+    if let Some(content) = read_if_current(&cache, &registry, folders)
+        && let Some(hashes) = hashes_in(&content)
+    {
+        let mut listed = folders.to_vec();
+        listed.retain(|folder| hashes.binary_search(&hash(folder)).is_ok());
+        // A hash is only a lead. Where it would make a folder a broken worktree, the registry has the last word.
+        if listed.iter().all(|root| gitlink::test(root).is_linked()) {
             return Ok(listed);
         }
     }
-
     let admins = registry::admin_dirs(&repo.common_dir)?;
     // The new file is made before the registry is read, so that its time, by the filesystem's clock, is not too late.
     let new_cache = if may_write && admins.len() > WORTH_KEEPING {
@@ -51,10 +54,13 @@ pub fn among<'a>(folders: &[&'a Path], repo: &Dirs, may_write: bool) -> Result<V
         // The answer stands without the cache.
         let _ = finish(new_cache, &cache, &roots);
     }
-    Ok(matching(
-        folders,
-        roots.iter().map(|root| paths::bytes(root)),
-    ))
+    let mut listed = folders.to_vec();
+    listed.retain(|folder| {
+        roots
+            .iter()
+            .any(|root| identity::is_same_name(folder, root))
+    });
+    Ok(listed)
 }
 
 fn read_if_current(cache: &Path, registry: &Path, folders: &[&Path]) -> Option<Vec<u8>> {
@@ -67,25 +73,17 @@ fn read_if_current(cache: &Path, registry: &Path, folders: &[&Path]) -> Option<V
             return None;
         }
     }
-    let content = input::read(cache, input::LARGE).ok()?;
-    (content.starts_with(HEADER) && content.ends_with(ENDING)).then_some(content)
+    input::read(cache, input::LARGE).ok()
 }
 
-fn matching<'a, 'r>(folders: &[&'a Path], roots: impl Iterator<Item = &'r [u8]>) -> Vec<&'a Path> {
-    let are_all_ascii = folders.iter().all(|folder| paths::bytes(folder).is_ascii());
-    let mut listed = Vec::new();
-    for root in roots {
-        // There may be ten thousand roots, and ASCII names are much quicker to compare.
-        let is_ascii = are_all_ascii && root.is_ascii();
-        for folder in folders {
-            let name = paths::bytes(folder);
-            let may_be_same = !is_ascii || name.eq_ignore_ascii_case(root);
-            if may_be_same && identity::is_same_name(folder, paths::from_bytes(root)) {
-                listed.push(*folder);
-            }
-        }
-    }
-    listed
+fn hashes_in(content: &[u8]) -> Option<&[Hash]> {
+    let (count, hashes) = content.strip_prefix(HEADER)?.as_chunks().0.split_first()?;
+    (u32::from_le_bytes(*count) as usize == hashes.len()).then_some(hashes)
+}
+
+/// Every spelling of a name has the same one.
+fn hash(root: &Path) -> Hash {
+    short_hash(&identity::fold(paths::bytes(root))).to_le_bytes()
 }
 
 fn begin(cache: &Path, repo: &Dirs) -> Result<NamedTempFile> {
@@ -94,7 +92,16 @@ fn begin(cache: &Path, repo: &Dirs) -> Result<NamedTempFile> {
 
 fn finish(mut file: NamedTempFile, cache: &Path, roots: &[PathBuf]) -> io::Result<()> {
     let begun = file.as_file().metadata()?.modified()?;
-    file.write_all(&[HEADER, &nul_separated(roots), b"\0"].concat())?;
+    let mut hashes: Vec<_> = roots.iter().map(|root| hash(root)).collect();
+    hashes.sort_unstable();
+    file.write_all(
+        &[
+            HEADER,
+            &(hashes.len() as u32).to_le_bytes(),
+            hashes.as_flattened(),
+        ]
+        .concat(),
+    )?;
     file.as_file().set_modified(begun)?;
     file.persist(cache)?;
     Ok(())

@@ -25,6 +25,8 @@ pub enum LockName {
     Checkpoint,
     /// Whoever adds to a user's checkpoints or drops some holds it. It lies in their private folder.
     Checkpoints(PathBuf),
+    /// Whoever builds the table of deletions in the background holds it, so that there is one such process.
+    History,
     /// A repair holds it. It lies in the folder of objects, since several repositories may share one by a symlink.
     Objects(PathBuf),
 }
@@ -50,6 +52,7 @@ impl RepoLock {
         match &self.name {
             LockName::Worktree => locks.join(self.repo.worktree_key()),
             LockName::Registry => locks.join("any prune"),
+            LockName::History => locks.join("any history"),
             LockName::NewName(name) => locks.join(format!("add {}", digest(name))),
             LockName::Checkpoint => {
                 locks.join(paths::suffixed(self.repo.worktree_key(), " checkpoint"))
@@ -84,6 +87,7 @@ impl RepoLock {
             LockName::Checkpoint | LockName::Checkpoints(_) => {
                 "is still at work on the checkpoints"
             }
+            LockName::History => "is still reading the history",
             LockName::Objects(_) => "is still repairing it",
         };
         Error::new(format!("{holder} {doing}")).hint(Hint::TryLater)

@@ -2,6 +2,7 @@
 
 pub mod caches;
 pub mod catalog;
+pub mod checkout;
 pub mod expected;
 pub mod gitlink;
 mod listed_roots;
@@ -10,3 +11,5 @@ pub mod nested;
 pub mod scan;
 pub mod shapes;
 pub mod sightings;
+pub mod stashes;
+pub mod users;

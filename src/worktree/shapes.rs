@@ -71,11 +71,11 @@ pub fn name_fits(glob: &[u8], name: &[u8], ignores_case: bool) -> bool {
 pub struct Shapes(Vec<PathGlob>);
 
 impl Shapes {
-    pub fn new(built_in: &[&str]) -> Self {
+    pub fn new(built_in: &[PathBuf]) -> Self {
         Self(
             built_in
                 .iter()
-                .filter_map(|shape| PathGlob::new(shape.as_bytes()))
+                .filter_map(|shape| PathGlob::new(paths::bytes(shape)))
                 .collect(),
         )
     }

@@ -16,7 +16,7 @@ use crate::sys::access::Sharing;
 use crate::sys::duration::Duration;
 use crate::sys::meta::Meta;
 use crate::sys::stored::{self, StoredPath};
-use crate::sys::{files, identity, paths, write};
+use crate::sys::{files, identity, write};
 
 const REMEMBERED: Duration = Duration::days(30);
 
@@ -47,10 +47,9 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn of(session: &str) -> Self {
-        let Ok(folder) = logs_folder() else {
+        let Ok(log) = file_of(session, ".jsonl") else {
             return Self::default();
         };
-        let log = folder.join(format!("{:.32}.jsonl", digest(session.as_bytes())));
         Self {
             sightings: stored::load_log(&log).unwrap_or_default(),
             log: Some(log),
@@ -92,25 +91,9 @@ impl Conversation {
     }
 }
 
-/// Notes that something has come up in a conversation, and says whether that is for the first time.
-pub fn is_news(session: Option<&str>, what: &str) -> bool {
-    #[derive(PartialEq, Serialize, Deserialize)]
-    struct Topic {
-        topic: String,
-    }
-    let (Some(session), Ok(folder)) = (session, logs_folder()) else {
-        return true;
-    };
-    let log = folder.join(format!("{:.32}-topics.jsonl", digest(session.as_bytes())));
-    let topic = Topic {
-        topic: digest(what.as_bytes()),
-    };
-    if stored::load_log(&log).unwrap_or_default().contains(&topic) {
-        return false;
-    }
-    let _ = write::make_private_folder(paths::parent(&folder))
-        .and_then(|_| stored::append(&log, &topic, Sharing::Umask));
-    true
+/// Gives the place for one of a conversation's files. They are dropped when they have not changed for a month.
+pub fn file_of(session: &str, ending: &str) -> Result<PathBuf> {
+    Ok(logs_folder()?.join(format!("{:.32}{ending}", digest(session.as_bytes()))))
 }
 
 fn logs_folder() -> Result<PathBuf> {
@@ -127,9 +110,9 @@ fn logs() -> Result<Vec<PathBuf>> {
 }
 
 /// Prepares for a new conversation, by forgetting the old ones.
-fn make_room(now: Timestamp) -> Result<()> {
+pub fn make_room(now: Timestamp) -> Result<()> {
     write::make_private_folder(&stored::user_state_folder()?)?;
-    for log in logs()? {
+    for log in files::list(&logs_folder()?)? {
         if files::stat(&log)?.is_some_and(|meta| REMEMBERED.has_passed(meta.modified_at(), now)) {
             write::remove(&log)?;
         }

@@ -5,6 +5,7 @@ use super::args::Args;
 use super::case::Outcome;
 use super::report::{self, AuditReport, Wording};
 use super::survey::{self, Survey};
+use crate::borrowing::audited;
 use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Verb};
 use crate::error::{Arguments, Hint, Result};
@@ -98,6 +99,8 @@ impl<'a> Verb for FixAlternates<'a> {
             mut donors,
             ..
         } = survey;
+        // The hook warns of these borrowers from now on. It does without the list if that cannot be written.
+        let _ = audited::note(cases.list.iter().map(|case| &case.audit.chain));
         let mut warnings = Vec::new();
         if !self.is_declined {
             warnings = repair_all(&mut cases.list, &mut donors, self.args, context);

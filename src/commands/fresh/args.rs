@@ -56,7 +56,7 @@ pub enum VerbArgs {
         /// A folder in the worktree [default: .]
         root: Option<PathBuf>,
     },
-    /// Record that a ticket may bring back deleted paths
+    /// Record that this branch, or a ticket, may bring back deleted paths
     Allow(AllowArgs),
     /// Lock the worktree, check it, run a command, and look for resurrected files
     Run {
@@ -149,9 +149,9 @@ pub struct ResetArgs {
 
 #[derive(clap::Args, Debug)]
 pub struct AllowArgs {
-    /// The ticket that the override holds for
+    /// The ticket that the override holds for [default: it holds for this branch]
     #[arg(long, value_name = "FILE")]
-    pub ticket: PathBuf,
+    pub ticket: Option<PathBuf>,
     /// Why the paths come back
     #[arg(long, value_name = "TEXT")]
     pub reason: String,

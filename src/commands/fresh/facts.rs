@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::error::{GitAt, Hint};
+use crate::error::{Arguments, GitAt, Hint};
 use crate::git::ObjectId;
 use crate::git::objects::{Difference, Divergence};
 use crate::git::operation::Operation;
@@ -74,10 +74,13 @@ pub struct AllowCommand {
 
 impl AllowCommand {
     pub fn hint(&self, path: PathBuf) -> Hint {
-        let ticket = self.ticket.clone().unwrap_or("FILE".into());
+        let mut ticket = Vec::new();
+        if let Some(file) = &self.ticket {
+            ticket = vec!["--ticket".into(), file.into()];
+        }
         Hint::AllowResurrection {
             git: self.git.clone(),
-            ticket: ticket.into(),
+            ticket: Arguments(ticket),
             path: path.into(),
         }
     }

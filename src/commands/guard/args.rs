@@ -6,14 +6,15 @@ use clap::{Parser, Subcommand};
 
 use crate::agents::AgentName;
 
-/// Deny an agent's write into a worktree that is not really there, and bring the worktree back
+/// Stop a coding agent's accidents in a shared checkout, and bring a vanished worktree back
 ///
 /// When a worktree vanishes under a coding agent, the agent's next write recreates the folder without its .git. Git
 /// then climbs to the repository above, and the agent's commits and hard resets land there. Installed as a hook, this
-/// command denies that write and tells the agent how to recover. No variable, flag or setting turns a denial off.
+/// command denies that write and tells the agent how to recover. No variable, flag or setting turns that denial off.
 ///
-/// Write tools are judged by every target. Shell tools are judged by their directory and by a literal leading `cd X`
-/// or `git -C X`; a shell command is parsed no further.
+/// The hook also asks you before an agent brings back a deleted file, strays from its worktree into another checkout,
+/// removes a worktree that is in use or a repository that clones borrow from, or takes another worktree's stash. It
+/// tells an agent that its checkout is stale. It is a guard against accidents, not a sandbox.
 #[derive(Parser, Debug)]
 #[command(name = "git-wt-guard", after_long_help = include_str!("help.txt"))]
 #[command(
@@ -36,6 +37,9 @@ pub enum VerbArgs {
     Check(CheckArgs),
     /// Judge an agent's tool call, given as JSON on stdin
     Hook {
+        /// Apply the rules resurrection, stray, live, lender, stash and stale too
+        #[arg(long)]
+        rules: bool,
         /// Save checkpoints in every checkout, before and after a shell command, and tell the agent of a loss
         #[arg(long)]
         checkpoints: bool,
@@ -62,7 +66,7 @@ pub enum VerbArgs {
         #[arg(long, value_name = "B")]
         branch: Option<String>,
     },
-    /// Show the denials and the checkpoints that failed, oldest first
+    /// Show what was stopped, and the checkpoints and rules that failed, oldest first
     Log,
 }
 
@@ -81,7 +85,7 @@ pub struct CheckArgs {
 
 #[derive(clap::Args, Debug)]
 pub struct InstallArgs {
-    /// The agent [default: each one that is set up here, or else all]
+    /// The agent [default: each one that is set up here, or else claude, codex and gemini]
     #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
     pub agents: Vec<AgentName>,
     /// Edit this project's settings, which vanish with its worktree, in place of the user's

@@ -1,10 +1,13 @@
 //! The checkpoints around one tool call. None of this ever fails the call.
 
+use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::agents::{self, HookCall, Removals, ToolCall};
+use super::ghost::Ghost;
+use crate::agents::shell::{Effect, Script};
+use crate::agents::{Features, HookCall, ToolCall};
 use crate::error::{Error, ErrorKind, GitAt, Result, UndoCommand};
 use crate::git::handover::Handover;
 use crate::git::layout::home_of;
@@ -16,8 +19,8 @@ use crate::rescue::lifetime::{Lifetime, Terms};
 use crate::rescue::record::{Cause, Record, Sample};
 use crate::rescue::snapshot::Skip;
 use crate::sys::clock::Clock;
-use crate::sys::identity;
-use crate::text::{brief, show, show_bytes};
+use crate::sys::{files, identity};
+use crate::text::{brief, cite, show_bytes};
 use crate::worktree::caches::Caches;
 use crate::worktree::gitlink::{self, RootState};
 
@@ -26,14 +29,6 @@ const LONGEST_COMMAND: usize = 200;
 /// After this no further checkout is begun. An agent gives the hook a minute, and may then block the call.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 
-/// Which checkpoints an entry in an agent's settings asks for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Coverage {
-    /// A bare `hook` saves linked worktrees after a tool has run, and says nothing to the model.
-    LinkedAfterwards,
-    Full,
-}
-
 #[derive(Default)]
 pub struct Checkpointed {
     pub skipped: Vec<(PathBuf, Skip)>,
@@ -41,26 +36,51 @@ pub struct Checkpointed {
     pub lost: Vec<Record>,
     /// Each with the folder that it is about.
     pub failures: Vec<(PathBuf, Error)>,
+    /// The files that HEAD does not have, by the root of each checkout that was saved.
+    pub new_files: HashMap<PathBuf, Vec<PathBuf>>,
 }
 
-/// `vanished` are the repositories of those of the call's own worktrees that are no longer there.
+/// A bare `hook` saves linked worktrees after a tool has run. `script` is that of a shell command.
+pub fn are_due(hook: &HookCall, script: Option<&Script>, features: Features) -> bool {
+    let has_run = hook.moment.is_after_tool();
+    match hook.call {
+        _ if !features.checkpoints && (features.rules || !has_run) => false,
+        ToolCall::Write(_) => has_run,
+        ToolCall::Shell(_) => !script.is_some_and(Script::only_reads),
+        ToolCall::Unknown(_) | ToolCall::ExitWorktree { removed: Some(_) } => true,
+        _ => false,
+    }
+}
+
 pub fn save(
     hook: &HookCall,
-    folders: &[&Path],
-    vanished: &[Repo],
-    coverage: Coverage,
+    script: Option<&Script>,
+    ghosts: &[Ghost],
+    features: Features,
     clock: Clock,
 ) -> Checkpointed {
     let _handover = Handover::start(clock.now());
     let start = Instant::now();
-    let removals = match &hook.call {
-        ToolCall::Shell { command, .. } if coverage == Coverage::Full => agents::removals(command),
-        _ => None,
+    let has_run = hook.moment.is_after_tool();
+    let mut folders: Vec<&Path> = hook
+        .call
+        .places()
+        .into_iter()
+        .map(|(_, folder)| folder)
+        .collect();
+    if let ToolCall::ExitWorktree {
+        removed: Some(folder),
+    } = &hook.call
+    {
+        folders.push(folder);
+    }
+    // Git would take a ghost for a part of the checkout above it.
+    let is_real = |folder: &Path| {
+        !ghosts
+            .iter()
+            .any(|ghost| folder.starts_with(&ghost.expected.root))
     };
-    let may_discard = hook.has_run
-        && removals
-            .as_ref()
-            .is_some_and(|removals| removals.discards_changes);
+    let may_discard = has_run && script.is_some_and(Script::discards_changes);
     let mut saver = Saver {
         hook,
         may_discard,
@@ -68,11 +88,19 @@ pub fn save(
         done: Checkpointed::default(),
     };
     let mut checkouts = Vec::new();
-    for folder in folders {
-        saver.attempt(folder, |_| add_checkout(&mut checkouts, folder, coverage));
+    for folder in folders.into_iter().filter(|folder| is_real(folder)) {
+        saver.attempt(folder, |_| {
+            add_checkout(&mut checkouts, folder, features.checkpoints)
+        });
     }
-    if let Some(removals) = &removals {
-        add_endangered(&mut checkouts, folders, removals);
+    for folder in script
+        .map(|script| endangered(script, &checkouts))
+        .unwrap_or_default()
+    {
+        // A word need not be a path at all, so no failure here counts.
+        if is_real(&folder) {
+            let _ = add_checkout(&mut checkouts, &folder, true);
+        }
     }
     for checkout in &checkouts {
         let Some(root) = &checkout.work_tree else {
@@ -87,11 +115,18 @@ pub fn save(
             saver.save(checkout)
         });
     }
-    if removals.is_some() && hook.has_run {
-        let mut repos: Vec<_> = checkouts.iter().chain(vanished).collect();
-        repos.sort_by_key(|repo| &repo.common_dir);
-        repos.dedup_by_key(|repo| &repo.common_dir);
-        for repo in repos {
+    let may_remove = matches!(hook.call, ToolCall::ExitWorktree { .. })
+        || script.is_some_and(Script::may_remove_a_folder);
+    if has_run && may_remove {
+        let mut repos = checkouts;
+        repos.extend(
+            ghosts
+                .iter()
+                .filter_map(|ghost| ghost.investigate().remains.repo),
+        );
+        repos.sort_by(|a, b| a.common_dir.cmp(&b.common_dir));
+        repos.dedup_by(|a, b| a.common_dir == b.common_dir);
+        for repo in &repos {
             saver.attempt(repo.home(), |saver| saver.mark_removed(repo));
         }
     }
@@ -99,7 +134,7 @@ pub fn save(
 }
 
 /// Adds the checkout that holds `folder`, if there is one. A submodule is saved with its superproject.
-fn add_checkout(checkouts: &mut Vec<Repo>, folder: &Path, coverage: Coverage) -> Result<()> {
+fn add_checkout(checkouts: &mut Vec<Repo>, folder: &Path, takes_main: bool) -> Result<()> {
     let containing = |folder: &Path| match Repo::containing(folder) {
         Err(error) if error.kind() == ErrorKind::NotARepository => Ok(None),
         found => found.map(Some),
@@ -117,7 +152,7 @@ fn add_checkout(checkouts: &mut Vec<Repo>, folder: &Path, coverage: Coverage) ->
     }
     let is_covered = match gitlink::test(found.root()?) {
         RootState::Linked(_) => true,
-        RootState::Whole(_) => coverage == Coverage::Full,
+        RootState::Whole(_) => takes_main,
         RootState::Broken(_) => false,
     };
     if is_covered && !checkouts.iter().any(|known| known.git_dir == found.git_dir) {
@@ -126,41 +161,54 @@ fn add_checkout(checkouts: &mut Vec<Repo>, folder: &Path, coverage: Coverage) ->
     Ok(())
 }
 
-/// Adds the other checkouts that a command names. A word need not be a path at all, so no failure here counts.
-fn add_endangered(checkouts: &mut Vec<Repo>, folders: &[&Path], removals: &Removals) {
-    let registered = checkouts
-        .iter()
-        .flat_map(|checkout| registry::list(&checkout.common_dir).unwrap_or_default());
-    let roots: Vec<PathBuf> = registered.filter_map(|listed| listed.root).collect();
-    for word in &removals.paths {
-        // `git worktree remove` also takes the end of a path.
-        let mut named: Vec<_> = roots
-            .iter()
-            .filter(|root| root.ends_with(word))
-            .cloned()
-            .collect();
-        for path in folders
-            .iter()
-            .map(|folder| folder.join(word))
-            .filter(|path| path.exists())
-        {
-            let path = identity::resolve(&path);
-            named.extend(
-                roots
-                    .iter()
-                    .filter(|root| removals.reaches_below && root.starts_with(&path))
-                    .cloned(),
-            );
-            named.extend(
-                path.ancestors()
-                    .find(|above| above.is_dir())
-                    .map(Path::to_owned),
-            );
-        }
-        for folder in named.iter().filter(|folder| folder.is_dir()) {
-            let _ = add_checkout(checkouts, folder, Coverage::Full);
+/// Gives a folder in each checkout in which a command may change something. `own` are those that it runs in.
+fn endangered(script: &Script, own: &[Repo]) -> BTreeSet<PathBuf> {
+    let worktrees_of = |repo: &Repo| {
+        let listed = registry::list(&repo.common_dir).unwrap_or_default();
+        listed.into_iter().filter_map(|listed| listed.root)
+    };
+    let mut touched = Vec::new();
+    let mut emptied = Vec::new();
+    for effect in &script.effects {
+        match effect {
+            Effect::Writes(path) | Effect::ChangesCheckout { folder: path, .. } => {
+                touched.push(path.clone())
+            }
+            Effect::Removes(path)
+            | Effect::Moves(path)
+            | Effect::RemovesBelow(path)
+            | Effect::RemovesNested(path) => {
+                emptied.push(path.clone());
+            }
+            Effect::RemovesSomeWorktree(folder) => {
+                touched.extend(Repo::containing(folder).iter().flat_map(worktrees_of))
+            }
+            _ => {}
         }
     }
+    if script.effects.contains(&Effect::EndangersUnknown) {
+        emptied.extend(
+            script
+                .mentioned
+                .iter()
+                .filter(|path| path.exists())
+                .map(|path| identity::resolve(path)),
+        );
+    }
+    if emptied.iter().any(|path| path.is_dir()) {
+        let worktrees = own.iter().flat_map(worktrees_of);
+        touched.extend(worktrees.filter(|root| emptied.iter().any(|path| root.starts_with(path))));
+    }
+    let nearest_folder = |path: &PathBuf| {
+        path.ancestors()
+            .find(|above| files::is_folder(above))
+            .map(Path::to_owned)
+    };
+    touched
+        .iter()
+        .chain(&emptied)
+        .filter_map(nearest_folder)
+        .collect()
 }
 
 struct Saver<'a> {
@@ -180,10 +228,8 @@ impl Saver<'_> {
 
     fn command(&self) -> String {
         match &self.hook.call {
-            ToolCall::Shell { command, .. } => {
-                show_bytes(brief(command, LONGEST_COMMAND).as_bytes())
-            }
-            _ => String::new(),
+            ToolCall::Shell(shell) => show_bytes(brief(&shell.command, LONGEST_COMMAND).as_bytes()),
+            _ => self.hook.tool.clone(),
         }
     }
 
@@ -213,7 +259,7 @@ impl Saver<'_> {
                 written.extend(
                     files
                         .iter()
-                        .filter_map(|file| file.strip_prefix(root).ok())
+                        .filter_map(|file| file.path.strip_prefix(root).ok())
                         .map(Path::to_owned),
                 );
                 written.retain(|path| {
@@ -224,7 +270,7 @@ impl Saver<'_> {
                     files: Sample::of(&written),
                 }
             }
-            _ if self.hook.has_run => Cause::After {
+            _ if self.hook.moment.is_after_tool() => Cause::After {
                 agent,
                 command: self.command(),
             },
@@ -250,6 +296,7 @@ impl Saver<'_> {
             self.done.skipped.extend(saved.gaps);
         }
         self.done.lost.extend(saved.lost);
+        self.done.new_files.insert(root.into(), saved.new_files);
         saved.untidy.map_or(Ok(()), |error| {
             Err(error.wrap("the checkpoint is saved, but the old ones cannot be tidied"))
         })
@@ -292,6 +339,6 @@ pub fn describe_loss(record: &Record) -> Option<String> {
     Some(format!(
         "git wt-guard: that command took away {} in {}. If that was not meant, run: {command}",
         loss.what(),
-        show(&record.worktree)
+        cite(&*record.worktree)
     ))
 }

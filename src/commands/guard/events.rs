@@ -1,11 +1,12 @@
 //! The event log and `wt-guard.notify`. Neither can delay or change a denial.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::agents::HookCall;
 use crate::commands::verb::Report;
 use crate::error::{Cannot, Result};
 use crate::git::config_files;
@@ -24,7 +25,7 @@ const LARGEST_LOG: u64 = 512 << 10;
 /// The agent chooses most of an event's texts, and the log is to stay small.
 const LONGEST_TEXT: usize = 4096;
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum EventKind {
@@ -33,6 +34,10 @@ pub enum EventKind {
     /// A parent agent was told that its subagent's worktree has vanished.
     Reported,
     CheckpointFailed,
+    /// A call was put to the person.
+    Asked,
+    /// A rule could not be applied, and the call went on.
+    Unjudged,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -47,19 +52,36 @@ pub struct Event {
     pub branch: Option<String>,
     pub message: String,
     pub hint: Option<String>,
+    /// The ghost rule is not named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// The repository whose `wt-guard.notify` counts, besides the user's.
+    #[serde(skip)]
+    pub common_dir: Option<PathBuf>,
 }
 
-/// Logs an event, and starts the notifier. `common_dir` is the repository whose settings count, besides the user's.
-pub fn record(event: Event, common_dir: Option<&Path>) {
+impl Event {
+    pub fn of(kind: EventKind, hook: &HookCall, message: String, now: Timestamp) -> Self {
+        Self {
+            time: now,
+            event: kind,
+            session: hook.session.clone(),
+            tool: Some(hook.tool.clone()).filter(|tool| !tool.is_empty()),
+            state: "sound".into(),
+            message,
+            ..Self::default()
+        }
+    }
+}
+
+/// Logs an event. For a denial or a report it also starts the notifier.
+pub fn record(event: Event) {
     let event = shortened(event);
     // All that we print goes to the model, which can do nothing about a failure here.
     let _ = append(&event);
-    let _ = notify(&event, common_dir);
-}
-
-/// As [`record`], for an event that is not worth a notice.
-pub fn log(event: Event) {
-    let _ = append(&shortened(event));
+    if matches!(event.event, EventKind::Denied | EventKind::Reported) {
+        let _ = notify(&event, event.common_dir.as_deref());
+    }
 }
 
 fn shortened(mut event: Event) -> Event {
@@ -119,6 +141,7 @@ impl Report for EventLog {
         }
         for event in &self.events {
             let mut words = vec![event.event.to_string()];
+            words.extend(event.rule.as_ref().map(|rule| format!("({rule})")));
             words.extend(event.tool.clone());
             words.extend(event.path.clone());
             let line = format!("{:.0} {}: {}", event.time, words.join(" "), event.message);

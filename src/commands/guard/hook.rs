@@ -1,135 +1,333 @@
-//! `hook`: judges one tool call. To allow one starts no process, unless a checkpoint is due.
+//! `hook`: judges one event of an agent. To allow an edit starts no process, unless a checkpoint is due.
 
-use std::panic::catch_unwind;
-use std::path::{Path, PathBuf};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use super::checkpoints::{self, Coverage};
-use super::decision::{Decision, Incident, Saved};
-use crate::agents::{self, HookCall, ToolCall};
+use super::checkpoints::{self, Checkpointed, describe_loss};
+use super::decision::Decision;
+use super::events::{Event, EventKind};
+use super::ghost::{self, Ghost};
+use super::memory::{Memory, Topic, add_new};
+use super::rules::{self, Examined, Situation, Verdict};
+use super::time_limit::{Deadline, Job};
+use crate::agents::shell::{self, Script};
+use crate::agents::{self, Agent, Answer, Features, HookCall, Moment, ShellCall, ToolCall};
 use crate::error::{Error, Hint, Result};
-use crate::rescue::remains::Remains;
 use crate::sys::clock::Clock;
 use crate::sys::input;
 use crate::sys::working_dir::WorkingDir;
-use crate::worktree::expected::{self, ExpectedRoot, Surroundings};
-use crate::worktree::gitlink::RootState;
-use crate::worktree::sightings::Conversation;
+use crate::text::{brief, cite, for_json, show};
 
-/// A path that a call touches, where a worktree is expected.
-struct Guarded {
-    path: PathBuf,
-    expected: ExpectedRoot,
-}
+const SKIPS_SHOWN: usize = 10;
+const LONGEST_REASON: usize = 300;
 
 /// Reads the payload from stdin. The agents let a call through on a panic, so one counts as a denial.
-pub fn decide(coverage: Coverage, clock: Clock) -> Decision {
-    match catch_unwind(|| read_and_judge(coverage, clock)) {
-        Ok(Ok(decision)) => decision,
-        Ok(Err(error)) => Decision::CannotJudge(error),
-        Err(_) => Decision::CannotJudge(Error::new("the guard itself failed")),
-    }
+pub fn decide(features: Features, clock: Clock) -> Decision {
+    // Its message would reach the model as if it were our answer.
+    std::panic::set_hook(Box::new(|_| {}));
+    let outcome = catch_unwind(|| read_and_judge(features, clock));
+    let outcome = outcome.unwrap_or_else(|_| Err(Error::new("the guard itself failed")));
+    outcome.unwrap_or_else(|error| Decision::cannot_judge(error, clock.now()))
 }
 
-fn read_and_judge(coverage: Coverage, clock: Clock) -> Result<Decision> {
+fn read_and_judge(features: Features, clock: Clock) -> Result<Decision> {
     if input::stdin_is_terminal() {
         return Err(Error::new("it reads an agent's payload on stdin").hint(Hint::CheckByHand));
     }
     let cwd = WorkingDir::of_this_process().or_as_the_shell_remembers();
     let payload = input::decode(input::read_stdin()?);
-    match agents::read_hook_call(&payload, &cwd)? {
-        Some(hook) => judge(hook, coverage, clock),
-        None => Ok(Decision::Allow),
-    }
+    let Some((agent, hook)) = agents::read_hook_call(&payload, &cwd)? else {
+        return Ok(Decision::default());
+    };
+    let memory = Memory::of(hook.session.as_deref(), clock.now());
+    let judge = Judge {
+        agent,
+        hook,
+        features,
+        clock,
+        memory,
+        to_tell: Vec::new(),
+        decision: Decision::default(),
+    };
+    judge.run()
 }
 
-fn judge(hook: HookCall, coverage: Coverage, clock: Clock) -> Result<Decision> {
-    let mut conversation = hook
-        .session
-        .as_deref()
-        .map(Conversation::of)
-        .unwrap_or_default();
-    let guarded = find_guarded(&hook, conversation.roots())?;
-    let is_of_subagent = matches!(hook.call, ToolCall::SubagentReturned(_));
-    for Guarded { path, expected } in &guarded {
-        match &expected.state {
-            RootState::Linked(dirs) => conversation.note(&expected.root, dirs, clock.now()),
-            RootState::Broken(flaw) if is_of_subagent || !hook.has_run => {
-                let remains = Remains::find(expected, flaw);
-                let incident = Box::new(Incident {
-                    hook,
-                    path: path.clone(),
-                    remains,
-                });
-                return Ok(if is_of_subagent {
-                    Decision::TellParent(incident)
-                } else {
-                    Decision::Deny(incident)
+struct Judge {
+    agent: &'static dyn Agent,
+    hook: HookCall,
+    features: Features,
+    clock: Clock,
+    memory: Memory,
+    /// The lines for the model's context.
+    to_tell: Vec<String>,
+    decision: Decision,
+}
+
+impl Judge {
+    fn run(mut self) -> Result<Decision> {
+        if self.features.rules || self.hook.moment != Moment::BeforeTool {
+            self.memory.load();
+        }
+        // An agent whose folder has vanished may have moved on, so a subagent is judged by where it belonged.
+        if self.hook.moment == Moment::SubagentEnd
+            && let Some(home) = self
+                .memory
+                .notes
+                .actor(&self.hook.subagent)
+                .and_then(|actor| actor.belongs_to())
+        {
+            self.hook.call = ToolCall::SubagentReturned(home.root.to_path_buf());
+        }
+        let ghosts = ghost::find(&self.hook, self.clock.now())?;
+        let mut answer = self.apply_ghost_rule(&ghosts);
+        if answer.is_none() {
+            // All but the ghost rule fails open.
+            answer = catch_unwind(AssertUnwindSafe(|| self.apply_rules_and_save(&ghosts)))
+                .unwrap_or_default();
+        }
+        if let Some(answer) = self.deliver(answer) {
+            self.decision.reply = self.agent.reply(&self.hook.event, &answer);
+        }
+        Ok(self.decision)
+    }
+
+    fn apply_ghost_rule(&mut self, ghosts: &[Ghost]) -> Option<Answer> {
+        for ghost in ghosts {
+            let about = |what: &str| Topic::new(&format!("{what} {}", show(&ghost.expected.root)));
+            if let Some(warning) = ghost.warning_if_only_mounted() {
+                self.tell_once(&about("mounted alone"), warning);
+            } else if self.hook.moment == Moment::BeforeTool {
+                let incident = ghost.investigate();
+                self.log_stop(incident.event(EventKind::Denied, &self.hook, self.clock.now()));
+                return Some(Answer::Deny(incident.denial(&self.hook)));
+            } else if matches!(self.hook.call, ToolCall::SubagentReturned(_))
+                && self.memory.is_news(&about("subagent in"))
+            {
+                let incident = ghost.investigate();
+                self.decision.events.push(incident.event(
+                    EventKind::Reported,
+                    &self.hook,
+                    self.clock.now(),
+                ));
+                self.to_tell.push(incident.warning_for_parent());
+            }
+        }
+        None
+    }
+
+    fn apply_rules_and_save(&mut self, ghosts: &[Ghost]) -> Option<Answer> {
+        let deadline = Deadline::from_now();
+        let script = match self.hook.call.clone() {
+            ToolCall::Shell(shell) if self.features != Features::default() => {
+                Some(self.parse(shell, deadline))
+            }
+            _ => None,
+        };
+        if self.hook.moment.is_after_tool() {
+            let saved = self.save_checkpoints(ghosts, script.as_ref());
+            return self.apply_rules(script, saved, Deadline::from_now());
+        }
+        let answer = self.apply_rules(script.clone(), None, deadline);
+        // The person may say yes to a question, and the tool then runs with no further call of ours.
+        if self.hook.moment == Moment::BeforeTool && !matches!(answer, Some(Answer::Deny(_))) {
+            self.save_checkpoints(ghosts, script.as_ref());
+        }
+        answer
+    }
+
+    fn parse(&mut self, shell: ShellCall, deadline: Deadline) -> Script {
+        if shell.is_cut_short {
+            return Script::unknown();
+        }
+        let job = Job::start(move || Ok(shell::read(&shell.command, &shell.start)));
+        job.finish(deadline).unwrap_or_else(|error| {
+            self.log_unjudged(None, &error.wrap("the command was not read"));
+            Script::unknown()
+        })
+    }
+
+    fn apply_rules(
+        &mut self,
+        script: Option<Script>,
+        saved: Option<Checkpointed>,
+        deadline: Deadline,
+    ) -> Option<Answer> {
+        if !self.features.rules {
+            return None;
+        }
+        let new_files = saved.map(|saved| saved.new_files).unwrap_or_default();
+        let situation = Situation::new(
+            self.hook.clone(),
+            script,
+            new_files,
+            &mut self.memory,
+            self.clock.now(),
+        );
+        let Examined { findings, failures } = rules::examine(&Arc::new(situation), deadline);
+        for (rule, error) in failures {
+            self.log_unjudged(Some(rule.to_string()), &error);
+        }
+        let verdict = Verdict::of(findings, &self.memory.notes, self.agent.can_ask(&self.hook));
+        for finding in &verdict.warnings {
+            self.tell_once(&finding.topic, finding.warning());
+        }
+        let (kind, answer) = verdict.stop()?;
+        if kind == EventKind::Asked {
+            let call = self.hook.call.fingerprint();
+            let asked = verdict
+                .stops
+                .iter()
+                .map(|finding| (finding.topic.clone(), call.clone()));
+            self.memory
+                .change(|notes| notes.asked.extend(asked.clone()));
+        }
+        self.log_stop(verdict.stops[0].event(kind, &self.hook, self.clock.now()));
+        Some(answer)
+    }
+
+    fn save_checkpoints(
+        &mut self,
+        ghosts: &[Ghost],
+        script: Option<&Script>,
+    ) -> Option<Checkpointed> {
+        if !checkpoints::are_due(&self.hook, script, self.features) {
+            return None;
+        }
+        // The entry that comes second leaves the work to the first. The agent waits for both.
+        if let Some(topic) = self
+            .topic_of_this_event()
+            .filter(|_| self.features.checkpoints)
+            && !self
+                .memory
+                .change(|notes| add_new(&mut notes.saved_for, &topic))
+        {
+            return None;
+        }
+        let saved = checkpoints::save(&self.hook, script, ghosts, self.features, self.clock);
+        let skipped = saved.skipped.iter().take(SKIPS_SHOWN);
+        self.decision.notes.extend(
+            skipped.map(|(path, why)| format!("the checkpoint skips {}: {why}", show(path))),
+        );
+        let may_tell = self.features.checkpoints && self.hook.moment.is_after_tool();
+        if may_tell {
+            self.to_tell
+                .extend(saved.lost.iter().filter_map(describe_loss));
+        }
+        for (root, error) in &saved.failures {
+            self.decision
+                .warnings
+                .push(format!("no checkpoint was saved: {error}"));
+            let about =
+                |what: &str| Topic::new(&format!("{what} a failed checkpoint {}", show(root)));
+            if may_tell {
+                let why = brief(&error.to_string(), LONGEST_REASON);
+                let line = format!(
+                    "git wt-guard: no checkpoint was saved in {}, so work that is lost there may not come back: {why}",
+                    cite(root)
+                );
+                self.tell_once(&about("told of"), line);
+            }
+            if self.memory.is_news(&about("logged")) {
+                let event = Event::of(
+                    EventKind::CheckpointFailed,
+                    &self.hook,
+                    error.to_string(),
+                    self.clock.now(),
+                );
+                self.decision.events.push(Event {
+                    path: Some(for_json(root)),
+                    root: Some(for_json(root)),
+                    ..event
                 });
             }
-            RootState::Broken(_) | RootState::Whole(_) => {}
         }
+        Some(saved)
     }
-    let is_due = match hook.call {
-        ToolCall::Write(_) => hook.has_run,
-        ToolCall::Shell { .. } => hook.has_run || coverage == Coverage::Full,
-        ToolCall::SubagentReturned(_) => false,
-    };
-    if !is_due {
-        return Ok(Decision::Allow);
-    }
-    Ok(Decision::Checkpointed(Box::new(save_checkpoints(
-        hook, &guarded, coverage, clock,
-    ))))
-}
 
-/// `seen` are the roots at which the conversation has seen a sound worktree.
-fn find_guarded(hook: &HookCall, mut seen: Vec<PathBuf>) -> Result<Vec<Guarded>> {
-    if let ToolCall::SubagentReturned(root) = &hook.call {
-        seen.push(root.clone());
+    /// It is the same only where two entries bring one event of one call.
+    fn topic_of_this_event(&self) -> Option<Topic> {
+        let HookCall {
+            call_id,
+            subagent,
+            moment,
+            call,
+            ..
+        } = &self.hook;
+        let is_after = moment.is_after_tool();
+        Some(Topic::new(&format!(
+            "call {:?} {subagent:?} {is_after} {}",
+            call_id.as_ref()?,
+            call.fingerprint()
+        )))
     }
-    let around = Surroundings {
-        cwd: hook.cwd.as_deref(),
-        seen: &seen,
-        built_in_shapes: &agents::worktree_places(),
-        settings: None,
-        may_write_cache: true,
-    };
-    let mut guarded = Vec::new();
-    for (path, folder) in hook.call.places() {
-        match expected::locate(folder, &around) {
-            Ok(Some(expected)) => guarded.push(Guarded {
-                path: path.into(),
-                expected,
-            }),
-            Ok(None) => {}
-            // A tool that has run must not be reported as failed.
-            Err(_) if hook.has_run => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(guarded)
-}
 
-fn save_checkpoints(
-    hook: HookCall,
-    guarded: &[Guarded],
-    coverage: Coverage,
-    clock: Clock,
-) -> Saved {
-    let mut folders: Vec<&Path> = hook
-        .call
-        .places()
-        .into_iter()
-        .map(|(_, folder)| folder)
-        .collect();
-    let mut vanished = Vec::new();
-    for Guarded { expected, .. } in guarded {
-        if let RootState::Broken(flaw) = &expected.state {
-            // Git would take such a folder for a part of the checkout above it.
-            folders.retain(|folder| !folder.starts_with(&expected.root));
-            vanished.extend(Remains::find(expected, flaw).repo);
+    /// A call that arrives twice is stopped twice, since we cannot know which answer the agent heeds. It is logged once.
+    fn log_stop(&mut self, event: Event) {
+        if self
+            .topic_of_this_event()
+            .is_none_or(|topic| self.memory.is_news(&topic))
+        {
+            self.decision.events.push(event);
         }
     }
-    let done = checkpoints::save(&hook, &folders, &vanished, coverage, clock);
-    Saved::new(hook, done, coverage, clock.now())
+
+    fn log_unjudged(&mut self, rule: Option<String>, error: &Error) {
+        if self
+            .memory
+            .is_news(&Topic::new(&format!("unjudged {rule:?} {error}")))
+        {
+            let event = Event::of(
+                EventKind::Unjudged,
+                &self.hook,
+                error.to_string(),
+                self.clock.now(),
+            );
+            self.decision.events.push(Event {
+                rule,
+                path: self.hook.cwd.as_deref().map(for_json),
+                ..event
+            });
+        }
+    }
+
+    fn tell_once(&mut self, topic: &Topic, line: String) {
+        if self.memory.is_news(topic) {
+            self.to_tell.push(line);
+        }
+    }
+
+    /// Gives the answer with all that waits to be told, or keeps that for a moment at which the model listens.
+    fn deliver(&mut self, stop: Option<Answer>) -> Option<Answer> {
+        let (listens, reader) = match self.hook.moment {
+            // What is said at its end is meant for the parent, and would go to the subagent.
+            Moment::SubagentEnd => (false, None),
+            Moment::BeforeTool => (
+                stop.is_none() && self.agent.listens_before_a_tool(),
+                self.hook.subagent.clone(),
+            ),
+            _ => (true, self.hook.subagent.clone()),
+        };
+        if !listens {
+            if !self.to_tell.is_empty() {
+                let mail = self
+                    .to_tell
+                    .iter()
+                    .map(|line| (reader.clone(), line.clone()));
+                self.memory.change(|notes| notes.mail.extend(mail.clone()));
+            }
+            return stop;
+        }
+        let mut lines = Vec::new();
+        if self.memory.notes.mail.iter().any(|(to, _)| *to == reader) {
+            lines = self.memory.change(|notes| {
+                notes
+                    .mail
+                    .extract_if(.., |(to, _)| *to == reader)
+                    .map(|(_, line)| line)
+                    .collect()
+            });
+        }
+        lines.append(&mut self.to_tell);
+        (!lines.is_empty()).then(|| Answer::Tell(lines.join("\n")))
+    }
 }

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::args::InstallArgs;
 use super::self_test;
-use crate::agents::{Agent, AgentName, HookEntry, SettingsFile};
+use crate::agents::{Agent, AgentName, Features, HookCommand, Wiring};
 use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Report, Verb};
 use crate::error::{Cannot, Error, Hint, Result};
-use crate::sys::paths;
-use crate::text::{ReportPath, Tense, quote};
+use crate::sys::identity;
+use crate::text::{ReportPath, Tense, show};
 use crate::ui::Ui;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,12 +26,17 @@ pub struct Install<'a> {
 }
 
 pub struct InstallPlan {
-    command: String,
+    /// The words before `hook`.
+    program: Vec<String>,
     targets: Vec<Target>,
 }
 
+/// Changes a file or looks at it, and returns whether that is a change.
+type Step = fn(Wiring, &Path, Option<&HookCommand>) -> Result<bool>;
+
 struct Target {
     agent: &'static dyn Agent,
+    folder: PathBuf,
     file: PathBuf,
 }
 
@@ -50,6 +55,9 @@ struct AgentRow {
     file: ReportPath,
     action: SettingsAction,
     next: Option<&'static str>,
+    /// Why the agent will not run the hook, or not everywhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
     error: Option<Error>,
 }
 
@@ -73,35 +81,27 @@ impl Verb for Install<'_> {
 
     fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
         let mut targets = Vec::new();
-        for agent in self.agents().into_iter().map(AgentName::agent) {
-            let folder = if self.args.project {
-                context.repo()?.root()?.join(folder_name(agent))
-            } else {
-                users_folder(agent)?
-            };
+        for agent in self.agents(context)?.into_iter().map(AgentName::agent) {
+            let folder = self.folder_of(agent, context)?;
             targets.push(Target {
                 agent,
-                file: folder.join(agent.settings_file_name()),
+                file: folder.join(agent.wiring().file()),
+                folder,
             });
         }
         // A project's settings are shared with other machines. The user's get a full path, which needs no PATH.
-        let command = if self.args.project {
-            "git wt-guard hook".into()
+        let program = if self.args.project {
+            vec!["git".into(), "wt-guard".into()]
         } else {
-            format!(
-                "{} hook",
-                quote(std::env::current_exe().cannot("find this program")?)
-            )
+            vec![lasting_path()?]
         };
-        Ok(Planned::Go(InstallPlan { command, targets }))
+        Ok(Planned::Go(InstallPlan { program, targets }))
     }
 
     fn preview(&mut self, plan: InstallPlan, _context: &Context) -> Result<InstallReport> {
         let mut report = self.empty_report();
         for target in &plan.targets {
-            let would_change = self
-                .edited(target, &plan.command)
-                .map(|edited| edited.is_some());
+            let would_change = self.edit(target, &plan, Wiring::would_change);
             report
                 .agents
                 .push(self.row(target, would_change, Tense::Would));
@@ -112,11 +112,21 @@ impl Verb for Install<'_> {
     fn apply(&mut self, plan: InstallPlan, _context: &Context) -> Result<InstallReport> {
         let mut report = self.empty_report();
         if self.direction == Direction::Install {
-            self_test::run(&plan.command)?;
+            let features = Features {
+                rules: true,
+                checkpoints: self.args.checkpoints,
+            };
+            self_test::run(
+                &HookCommand {
+                    program: plan.program.clone(),
+                    features,
+                }
+                .for_shell(),
+            )?;
             report.was_tested = true;
         }
         for target in &plan.targets {
-            let has_changed = self.write(target, &plan.command);
+            let has_changed = self.edit(target, &plan, Wiring::set);
             report
                 .agents
                 .push(self.row(target, has_changed, Tense::Did));
@@ -126,51 +136,67 @@ impl Verb for Install<'_> {
 }
 
 impl Install<'_> {
-    fn agents(&self) -> Vec<AgentName> {
+    fn agents(&self, context: &Context) -> Result<Vec<AgentName>> {
         let mut agents = self.args.agents.clone();
-        if agents.is_empty() && self.direction == Direction::Install {
-            agents.extend(
-                AgentName::all()
-                    .iter()
-                    .filter(|name| is_set_up(name.agent())),
-            );
+        if agents.is_empty() {
+            for name in AgentName::all() {
+                let agent = name.agent();
+                let is_wanted = match self.direction {
+                    Direction::Install => is_set_up(agent),
+                    Direction::Uninstall => {
+                        AgentName::FIRST.contains(name)
+                            || self
+                                .folder_of(agent, context)?
+                                .join(agent.wiring().file())
+                                .exists()
+                    }
+                };
+                agents.extend(is_wanted.then_some(name));
+            }
         }
         if agents.is_empty() {
-            agents.extend(AgentName::all());
+            agents.extend(AgentName::FIRST);
         }
         agents.sort();
         agents.dedup();
-        agents
+        Ok(agents)
     }
 
-    /// Gives `None` if the file needs no change. The agent writes to it too, so it is read at the last moment.
-    fn edited(&self, target: &Target, command: &str) -> Result<Option<SettingsFile>> {
-        let mut settings = SettingsFile::read(&target.file)?;
-        let wanted = self.wanted_entries(target.agent, command, settings.count_our_hooks());
-        Ok(settings.set_our_hooks(&wanted)?.then_some(settings))
-    }
-
-    fn wanted_entries(&self, agent: &dyn Agent, command: &str, installed: usize) -> Vec<HookEntry> {
-        let without_checkpoints = agent.hook_entries(command, false);
-        match self.direction {
-            Direction::Install
-                if self.args.checkpoints || installed > without_checkpoints.len() =>
-            {
-                agent.hook_entries(&format!("{command} --checkpoints"), true)
-            }
-            Direction::Install => without_checkpoints,
-            Direction::Uninstall if self.args.checkpoints && installed > 0 => without_checkpoints,
-            Direction::Uninstall => Vec::new(),
+    fn folder_of(&self, agent: &dyn Agent, context: &Context) -> Result<PathBuf> {
+        if self.args.project {
+            return Ok(context.repo()?.root()?.join(agent.project_folder()));
         }
+        agent
+            .users_folder()
+            .ok_or_else(|| Error::new("there is no home folder").hint(Hint::SetHome))
     }
 
-    /// Returns whether the file has changed.
-    fn write(&self, target: &Target, command: &str) -> Result<bool> {
-        let Some(settings) = self.edited(target, command)? else {
-            return Ok(false);
+    /// Gives `step` the hook that the file is to have. The agent writes to it too, so it is read at the last moment.
+    fn edit(&self, target: &Target, plan: &InstallPlan, step: Step) -> Result<bool> {
+        let wiring = target.agent.wiring();
+        let has_checkpoints = wiring
+            .installed(&target.file)?
+            .is_some_and(|features| features.checkpoints);
+        let checkpoints = match self.direction {
+            Direction::Install => self.args.checkpoints || has_checkpoints,
+            Direction::Uninstall if !self.args.checkpoints => {
+                return step(wiring, &target.file, None);
+            }
+            Direction::Uninstall if has_checkpoints => false,
+            Direction::Uninstall => return Ok(false),
         };
-        settings.write()?;
-        Ok(true)
+        let features = Features {
+            rules: true,
+            checkpoints,
+        };
+        step(
+            wiring,
+            &target.file,
+            Some(&HookCommand {
+                program: plan.program.clone(),
+                features,
+            }),
+        )
     }
 
     fn empty_report(&self) -> InstallReport {
@@ -199,27 +225,50 @@ impl Install<'_> {
             file: target.file.as_path().into(),
             action,
             next: is_installed.then(|| target.agent.left_to_do()),
+            warning: target
+                .agent
+                .why_hooks_are_off(&target.folder)
+                .filter(|_| is_installed),
             error: changes.err(),
         }
     }
 }
 
-fn folder_name(agent: &dyn Agent) -> String {
-    format!(".{}", agent.name())
+fn on_the_path(program: &str) -> Vec<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let candidates = std::env::split_paths(&path).map(|folder| folder.join(program));
+    candidates
+        .filter(|file| file.is_absolute() && file.is_file())
+        .collect()
 }
 
-fn users_folder(agent: &dyn Agent) -> Result<PathBuf> {
-    let usual = paths::home().map(|home| home.join(folder_name(agent)));
-    agent
-        .moved_settings_folder()
-        .or(usual)
-        .ok_or_else(|| Error::new("there is no home folder").hint(Hint::SetHome))
+/// Gives the name by which this program was started or is on the PATH. A package manager keeps that as a symlink, and
+/// replaces the folder that it leads to with each upgrade.
+fn lasting_path() -> Result<String> {
+    let real = identity::resolve(&std::env::current_exe().cannot("find this program")?);
+    let mut names = on_the_path("git-wt-guard");
+    names.extend(
+        std::env::args_os()
+            .next()
+            .map(PathBuf::from)
+            .filter(|name| name.is_absolute()),
+    );
+    names.retain(|name| name.ends_with("git-wt-guard") && identity::resolve(name) == real);
+    let path = names.iter().find(|name| **name != real).unwrap_or(&real);
+    let not_text = || {
+        Error::new(format!(
+            "an agent's settings cannot name {}, which is not UTF-8",
+            show(path)
+        ))
+    };
+    path.to_str()
+        .map(str::to_owned)
+        .ok_or_else(|| not_text().hint(Hint::InstallElsewhere))
 }
 
 fn is_set_up(agent: &dyn Agent) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    users_folder(agent).as_deref().is_ok_and(Path::exists)
-        || std::env::split_paths(&path).any(|folder| folder.join(agent.name()).is_file())
+    agent.users_folder().is_some_and(|folder| folder.exists())
+        || !on_the_path(agent.name()).is_empty()
 }
 
 impl Report for InstallReport {
@@ -236,6 +285,9 @@ impl Report for InstallReport {
             }
             if let Some(next) = row.next {
                 ui.say(format!("  {next}"));
+            }
+            if let Some(warning) = &row.warning {
+                ui.warn(format!("{}: {warning}", row.agent));
             }
         }
         if self.is_only_for_project {

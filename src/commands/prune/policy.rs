@@ -61,7 +61,7 @@ impl Policy {
                 .iter()
                 .map(|glob| KeepPattern::new(glob, cwd)),
         );
-        let mut shapes = Shapes::new(&agents::worktree_places());
+        let mut shapes = Shapes::new(&agents::places_of_tools());
         shapes.add_from(settings)?;
         Ok(Self {
             idle: args.idle.or(idle).unwrap_or(USUAL_IDLE),

@@ -109,7 +109,17 @@ impl Search<'_> {
             }
         }
 
-        let suspects = self.like_deleted_files(&at_new_paths)?;
+        self.check_contents(tree, &at_new_paths, moved_away)
+    }
+
+    /// Judges files by their content alone, whatever their paths.
+    pub(super) fn check_contents(
+        &mut self,
+        tree: ObjectId,
+        new: &[&NewFile],
+        moved_away: &HashSet<&Path>,
+    ) -> Result<()> {
+        let suspects = self.like_deleted_files(new)?;
         if suspects.is_empty() {
             return Ok(());
         }

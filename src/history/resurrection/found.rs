@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::git::ObjectId;
+use crate::history::likeness::SAME;
 use crate::history::overrides::Override;
 use crate::text::{count, show};
 
@@ -32,6 +33,13 @@ pub enum Resemblance {
     InDeletedFolder,
     /// This is a leftover `.pyc`, which Python still imports.
     Compiled,
+}
+
+impl Resemblance {
+    /// Whether it makes a file the deleted one, and not only a relative.
+    pub fn is_decisive(self) -> bool {
+        matches!(self, Self::SamePath | Self::Content { percent: SAME.. })
+    }
 }
 
 #[derive(Clone, Debug)]

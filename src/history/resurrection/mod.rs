@@ -3,8 +3,10 @@
 mod by_content;
 mod by_name;
 mod found;
+mod lookup;
 mod search;
 
 pub use by_content::{NewFile, NewFileContent};
 pub use found::{Gap, Origin, Resemblance, Resurrection, Resurrections};
+pub use lookup::{Lookup, build_in_full};
 pub use search::Search;

@@ -46,6 +46,11 @@ impl<'a> Search<'a> {
             }
             other => other?,
         };
+        Self::with_table(repo, head, table).map(Some)
+    }
+
+    /// Searches only the deletions in `table`.
+    pub(super) fn with_table(repo: &'a Repo, head: ObjectId, table: DeletionTable) -> Result<Self> {
         let objects = Objects::open(repo)?;
         let mut search = Self {
             repo,
@@ -57,7 +62,7 @@ impl<'a> Search<'a> {
         if repo.is_shallow() {
             search.note_gap(Gap::ShallowHistory);
         }
-        Ok(Some(search))
+        Ok(search)
     }
 
     pub fn note_gap(&mut self, gap: Gap) {
@@ -95,6 +100,10 @@ impl<'a> Search<'a> {
 }
 
 impl Notes {
+    pub fn resemblance_of(&self, path: &Path) -> Option<Resemblance> {
+        Some(self.by_path.get(path)?.1.resemblance)
+    }
+
     /// `deleted` is the path of the deletion, or a folder above it.
     pub fn add(
         &mut self,

@@ -14,7 +14,7 @@ use crate::git::{StoredId, reflog};
 use crate::rescue::lifetime::{self, Lifetime, Terms};
 use crate::rescue::loss::{self, Taken};
 use crate::rescue::record::{Cause, Loss, Record, Sample, Step};
-use crate::rescue::snapshot::{Skip, Snapshot};
+use crate::rescue::snapshot::{Role, Skip, Snapshot};
 use crate::rescue::{ids, worktree_id};
 use crate::sys::duration::Duration;
 use crate::sys::files;
@@ -47,6 +47,8 @@ pub struct Checkpoint {
     pub gaps: Vec<(PathBuf, Skip)>,
     /// The earlier checkpoints whose work the last step took away.
     pub lost: Vec<Record>,
+    /// The files that HEAD does not have and that are not ignored, from the top of the worktree.
+    pub new_files: Vec<PathBuf>,
     /// Why the store could not be packed or thinned. The checkpoint is whole all the same.
     pub untidy: Option<Error>,
 }
@@ -90,6 +92,12 @@ pub fn save(worktree: &Repo, request: &Request) -> Result<Checkpoint> {
     };
     require_still_there(worktree)?;
 
+    let untracked = checkouts[0]
+        .files
+        .iter()
+        .filter(|(_, file)| file.role == Role::Untracked);
+    let mut new_files: Vec<_> = untracked.map(|(path, _)| path.clone()).collect();
+    new_files.extend(survey.iter().flat_map(Survey::added_files));
     let was_slow = was_slow.or(survey
         .filter(|survey| survey.is_shallow)
         .map(|_| request.now));
@@ -100,6 +108,7 @@ pub fn save(worktree: &Repo, request: &Request) -> Result<Checkpoint> {
         store: &store,
     };
     let mut checkpoint = saver.enter(checkouts, latest, was_slow)?;
+    checkpoint.new_files = new_files;
     checkpoint.untidy = thinning::tidy_if_due(
         worktree,
         &checkpoints,
@@ -216,6 +225,7 @@ impl Saver<'_> {
             is_new,
             gaps,
             lost,
+            new_files: Vec::new(),
             untidy: None,
         })
     }

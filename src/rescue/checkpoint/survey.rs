@@ -31,6 +31,16 @@ pub struct Survey {
 }
 
 impl Survey {
+    /// Gives the new files that are in the index.
+    pub fn added_files(&self) -> impl Iterator<Item = PathBuf> {
+        let added = self
+            .status
+            .changes
+            .iter()
+            .filter(|change| change.is_new() && !change.is_untracked());
+        added.map(|change| change.path.clone())
+    }
+
     pub fn read(worktree: &Repo, is_shallow: bool) -> Result<Self> {
         let (head, index_stamp) = (refs::head(worktree)?, index_stamp(worktree)?);
         let depth = if is_shallow {

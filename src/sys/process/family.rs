@@ -24,3 +24,8 @@ pub fn is_running(pid: u32) -> bool {
 pub fn host_name() -> Vec<u8> {
     rustix::system::uname().nodename().to_bytes().to_vec()
 }
+
+/// Lowers the priority of this process and of those that it starts, where that is allowed.
+pub fn give_way_to_others() {
+    let _ = rustix::process::nice(10);
+}

@@ -5,6 +5,6 @@ mod family;
 mod host;
 mod table;
 
-pub use family::{ancestors, host_name, is_running};
+pub use family::{ancestors, give_way_to_others, host_name, is_running};
 pub use host::pid_space;
 pub use table::{ProcessTable, ProcessUse};

@@ -17,7 +17,7 @@ use crate::sys::{identity, paths};
 pub struct ProcessUse {
     pub pid: u32,
     pub command: String,
-    hold: Hold,
+    pub hold: Hold,
 }
 
 impl Display for ProcessUse {
@@ -39,10 +39,18 @@ pub struct ProcessTable {
 impl ProcessTable {
     /// Gives `None` on a host with no process table.
     pub fn read() -> Option<Self> {
+        Self::read_without(|_| false)
+    }
+
+    /// As [`Self::read`], leaving out the processes that `is_left_out` picks by their arguments.
+    pub fn read_without(is_left_out: impl Fn(&[Vec<u8>]) -> bool) -> Option<Self> {
         let mut table = Self::default();
         let callers = family::ancestors();
         for process in host::processes()? {
-            if process.pid == std::process::id() || process.is_fsmonitor() {
+            if process.pid == std::process::id()
+                || process.is_fsmonitor()
+                || is_left_out(&process.arguments)
+            {
                 continue;
             }
             table.add_holds(&process);
@@ -95,10 +103,7 @@ impl ProcessTable {
     pub fn users_of(&self, folders: &[&Path]) -> Vec<ProcessUse> {
         let mut users = Vec::new();
         for folder in folders {
-            let from_folder = self
-                .by_path
-                .range::<Path, _>((Bound::Included(*folder), Bound::Unbounded));
-            for (_, holders) in from_folder.take_while(|(path, _)| path.starts_with(folder)) {
+            for (_, holders) in self.held_below(folder) {
                 users.extend(holders);
             }
             users.extend(
@@ -109,6 +114,18 @@ impl ProcessTable {
         users.sort();
         users.dedup_by_key(|(pid, _)| *pid);
         users.into_iter().map(|user| self.describe(user)).collect()
+    }
+
+    /// Gives each path at or below `folder` that some process uses.
+    pub fn used_below(&self, folder: &Path) -> impl Iterator<Item = &Path> {
+        self.held_below(folder).map(|(path, _)| path.as_path())
+    }
+
+    fn held_below(&self, folder: &Path) -> impl Iterator<Item = (&PathBuf, &Vec<(u32, Hold)>)> {
+        let from_folder = self
+            .by_path
+            .range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
+        from_folder.take_while(move |(path, _)| path.starts_with(folder))
     }
 
     fn scripts_that_name(&self, folder: &Path) -> impl Iterator<Item = u32> {

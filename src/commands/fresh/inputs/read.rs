@@ -12,7 +12,7 @@ use crate::commands::fresh::args::CheckArgs;
 use crate::commands::fresh::checkout::Checkout;
 use crate::error::{Error, Hint, Result};
 use crate::history::likeness;
-use crate::history::overrides::{self, Override};
+use crate::history::overrides::{self, Grantee, Override};
 use crate::history::ticket::Ticket;
 use crate::sys::path_list::PathList;
 use crate::sys::{files, input, paths};
@@ -48,7 +48,10 @@ impl Inputs {
         context: &Context,
     ) -> Result<Self> {
         let list_file = list_file(args, stdin)?;
-        let mut inputs = Self::default();
+        let mut inputs = Self {
+            overrides: overrides::of_checkout(&checkout.repo)?,
+            ..Self::default()
+        };
         let mut namer = Namer::new(&checkout.root);
         for path in &args.paths {
             inputs.planned.push(&namer.name(&checkout.start, path)?);
@@ -74,7 +77,10 @@ impl Inputs {
         }
         if let Some(file) = &args.ticket {
             let ticket = Ticket::new(read_file(file, "a ticket", context)?, file)?;
-            inputs.overrides = overrides::load(&checkout.repo, &ticket)?;
+            inputs.overrides.extend(overrides::load(
+                &checkout.repo,
+                &Grantee::of_ticket(&ticket),
+            )?);
             inputs.ticket = Some(ticket);
         }
         Ok(inputs)

@@ -8,10 +8,7 @@ use crate::error::Hint;
 use crate::git::operation::Operation;
 use crate::git::status::Change;
 use crate::text::age;
-use crate::worktree::catalog::Catalog;
-
-/// A catalog may abbreviate its commit to this many digits.
-const SHORTEST_ID: usize = 7;
+use crate::worktree::catalog::{self, Catalog};
 
 pub fn judge_dirt(facts: &Facts, dirt: &Dirt) -> Vec<Finding> {
     let git = || facts.git.clone();
@@ -70,18 +67,16 @@ fn judge_changes(facts: &Facts, dirt: &Dirt) -> Option<Finding> {
 }
 
 pub fn judge_catalog(facts: &Facts, args: &CheckArgs) -> Option<Finding> {
-    // Only hex counts, since a name such as `HEAD` would always be right.
-    let names_head = |named: &str| {
-        named.len() >= SHORTEST_ID && facts.head.to_string().starts_with(&named.to_lowercase())
-    };
     let problem = match facts.catalog.clone() {
         Catalog::Absent => return None,
         Catalog::Unreadable(why) => Problem::CatalogUnreadable(why),
-        Catalog::Read { head, mismatch } if !names_head(&head) => Problem::CatalogHead {
-            named: head,
-            head: facts.head,
-            mismatch,
-        },
+        Catalog::Read { head, mismatch } if !catalog::names(&head, facts.head) => {
+            Problem::CatalogHead {
+                named: head,
+                head: facts.head,
+                mismatch,
+            }
+        }
         Catalog::Read { mismatch, .. } if mismatch.is_empty() => return None,
         Catalog::Read { mismatch, .. } => Problem::CatalogFiles(mismatch),
     };

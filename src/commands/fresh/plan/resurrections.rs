@@ -5,8 +5,7 @@ use crate::commands::fresh::facts::AllowCommand;
 use crate::commands::fresh::finding::Finding;
 use crate::commands::fresh::problem::Problem;
 use crate::error::Hint;
-use crate::history::likeness::SAME;
-use crate::history::resurrection::{Gap, Origin, Resemblance, Resurrection, Resurrections};
+use crate::history::resurrection::{Gap, Origin, Resurrection, Resurrections};
 
 pub fn judge(
     resurrections: &Resurrections,
@@ -42,9 +41,5 @@ fn is_fault(found: &Resurrection, args: &CheckArgs) -> bool {
         // To untrack a file and then ignore it is an everyday step.
         Origin::Ignored => false,
     };
-    origin_counts
-        && matches!(
-            found.resemblance,
-            Resemblance::SamePath | Resemblance::Content { percent: SAME.. }
-        )
+    origin_counts && found.resemblance.is_decisive()
 }

@@ -1,4 +1,4 @@
-//! `allow`: records a ticket's permission to bring back deleted paths.
+//! `allow`: records the permission of a ticket or of this branch to bring back deleted paths.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -10,10 +10,10 @@ use crate::commands::fresh::inputs::Namer;
 use crate::commands::verb::{Planned, Report, Verb};
 use crate::error::{Error, Hint, Result};
 use crate::git::repo::Repo;
-use crate::history::overrides::{self, Override};
+use crate::history::overrides::{self, Grantee, Override};
 use crate::history::ticket::Ticket;
 use crate::sys::{access, input};
-use crate::text::{ReportPath, Tense};
+use crate::text::{ReportPath, Tense, show_bytes};
 use crate::ui::Ui;
 
 pub struct Allow<'a> {
@@ -22,13 +22,14 @@ pub struct Allow<'a> {
 }
 
 pub struct AllowPlan {
-    ticket: Ticket,
+    grantee: Grantee,
     permission: Override,
 }
 
 #[derive(Serialize)]
 pub struct Allowed {
-    ticket: String,
+    ticket: Option<String>,
+    branch: Option<String>,
     paths: Vec<ReportPath>,
     who: String,
     when: Timestamp,
@@ -46,7 +47,10 @@ impl Verb for Allow<'_> {
         if args.reason.trim().is_empty() {
             return Err(Error::usage("--reason is empty").hint(Hint::GiveReason));
         }
-        let ticket = Ticket::new(input::read_argument(&args.ticket)?, &args.ticket)?;
+        let grantee = match &args.ticket {
+            Some(file) => Grantee::of_ticket(&Ticket::new(input::read_argument(file)?, file)?),
+            None => Grantee::of_checkout(&checkout.repo),
+        };
         let mut namer = Namer::new(&checkout.root);
         let mut paths = Vec::new();
         for path in &args.paths {
@@ -59,7 +63,10 @@ impl Verb for Allow<'_> {
             why: args.reason.clone(),
             worktree: checkout.root.clone().into(),
         };
-        Ok(Planned::Go(AllowPlan { ticket, permission }))
+        Ok(Planned::Go(AllowPlan {
+            grantee,
+            permission,
+        }))
     }
 
     fn preview(&mut self, plan: AllowPlan, _context: &Context) -> Result<Allowed> {
@@ -67,7 +74,7 @@ impl Verb for Allow<'_> {
     }
 
     fn apply(&mut self, plan: AllowPlan, _context: &Context) -> Result<Allowed> {
-        overrides::record(&self.checkout.repo, &plan.ticket, &plan.permission)?;
+        overrides::record(&self.checkout.repo, &plan.grantee, &plan.permission)?;
         Ok(Allowed::of(plan, Tense::Did))
     }
 }
@@ -91,8 +98,14 @@ impl Allowed {
             ..
         } = plan.permission;
         let paths = paths.iter().map(|path| path.as_path().into()).collect();
+        let (ticket, branch) = match plan.grantee {
+            Grantee::Ticket(hash) => (Some(hash), None),
+            Grantee::Branch(branch) => (None, Some(branch)),
+            Grantee::Worktree(_) => (None, None),
+        };
         Self {
-            ticket: plan.ticket.hash,
+            ticket,
+            branch,
             paths,
             who,
             when,
@@ -105,8 +118,13 @@ impl Allowed {
 impl Report for Allowed {
     fn show(&self, ui: &Ui) {
         let verb = self.tense.pick("allowed", "would allow");
+        let grantee = match (&self.ticket, &self.branch) {
+            (Some(hash), _) => format!("ticket {hash:.12}"),
+            (None, Some(branch)) => format!("the branch {}", show_bytes(branch.as_bytes())),
+            (None, None) => "this worktree, while its HEAD is detached".into(),
+        };
         for path in &self.paths {
-            ui.say(format!("{verb} {path} for ticket {:.12}", self.ticket));
+            ui.say(format!("{verb} {path} for {grantee}"));
         }
     }
 }

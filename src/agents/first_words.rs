@@ -1,4 +1,6 @@
-//! The little that we read of a shell command: how it starts, and whether anything follows.
+//! What the ghost rule reads of a shell command: how it starts, and whether anything follows.
+//!
+//! That rule must hold for any command, so it does not depend on the parser, which may give up.
 
 use std::path::PathBuf;
 
