@@ -30,6 +30,8 @@ mod error;
 
 mod text;
 
+#[cfg(fuzzing)]
+pub use agents::fuzz;
 pub use cli::{git_alternates_fix, git_fresh, git_upkeep, git_wt_guard, git_wt_prune};
 
 /// Makes a property test run the same cases every time, and write no files.

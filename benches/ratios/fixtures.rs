@@ -106,6 +106,19 @@ impl Yard {
         ));
     }
 
+    /// `repository` is only read.
+    pub fn clone_of(&self, repository: &str, name: &str) {
+        let mut clone = self.command("git clone -q --shared");
+        assert!(
+            clone
+                .arg(std::path::absolute(repository).unwrap())
+                .arg(name)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
     /// Empty worktrees, written directly: `git worktree add` reads the whole registry each time.
     pub fn register_worktrees(&self, repo: &str, number: usize) {
         let head = self.sh(&format!("git -C {repo} rev-parse HEAD"));

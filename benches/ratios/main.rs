@@ -1,9 +1,11 @@
 //! Each speed target beside its baseline, at the usual size and at ten times that. See `docs/performance.md`.
 //!
 //! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `timeline`, `prune`,
-//! `alternates`) and sizes (`x1`, `x10`). `cargo bench -- replay REPOSITORY` measures false alarms instead.
+//! `alternates`) and sizes (`x1`, `x10`). The words `replay`, `new-file`, `writes` and `shell` measure on a real repository, whose path follows.
 
+mod false_alarms;
 mod fixtures;
+mod hook;
 mod measure;
 mod replay;
 mod timeline;
@@ -16,15 +18,19 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with("--"))
         .collect();
-    if let [verb, repository] = &words[..]
-        && verb == "replay"
-    {
-        return replay::run(repository);
+    match &words[..] {
+        [verb, repository] if verb == "replay" => return replay::run(repository),
+        [verb, repository] if verb == "new-file" => return hook::run_on_real_history(repository),
+        [verb, repository] if verb == "writes" => return false_alarms::replay_writes(repository),
+        [verb, repositories @ ..] if verb == "shell" => {
+            return false_alarms::judge_shell_lines(repositories);
+        }
+        _ => {}
     }
     let groups = [
         ("history", history as fn(&Yard, usize)),
         ("clean", clean),
-        ("hook", hook),
+        ("hook", hook::run),
         ("timeline", timeline::run),
         ("prune", prune),
         ("alternates", alternates),
@@ -95,74 +101,6 @@ fn clean(yard: &Yard, scale: usize) {
         Target::Within(1.3),
         (scale == 1).then_some(200),
     );
-}
-
-fn hook(yard: &Yard, scale: usize) {
-    yard.repository("repo", 100, 1);
-    yard.sh("git -C repo worktree add -q .claude/worktrees/agent; : > empty.js");
-    let call = |dir: &str, bytes: usize| {
-        let cwd = yard.path(dir);
-        let input = format!(
-            r#"{{"file_path":"{}/src/1/new.c","content":""#,
-            cwd.display()
-        );
-        let start = format!(
-            r#"{{"session_id":"s","hook_event_name":"PreToolUse","cwd":"{}","tool_name":"Write","tool_input":{input}"#,
-            cwd.display()
-        );
-        yard.sh(&format!(
-            "(printf %s '{start}'; head -c {bytes} /dev/zero | tr '\\0' x; echo '\"}}}}') > payload"
-        ));
-    };
-    let fed = |line: &str| {
-        let mut command = yard.command(line);
-        command.stdin(std::fs::File::open(yard.path("payload")).unwrap());
-        command
-    };
-    let has_node = yard.command("node empty.js").status().is_ok();
-    let cases = [
-        ("a linked worktree", "repo/.claude/worktrees/agent"),
-        ("the main checkout", "repo"),
-    ];
-    for worktrees in [1, 1_000 * scale].into_iter().skip(usize::from(scale > 1)) {
-        yard.register_worktrees("repo", worktrees - 1);
-        for (place, dir) in cases {
-            call(dir, 2_000);
-            let what = format!("hook: allow in {place}, {worktrees} registered");
-            let [ours, nothing] =
-                side_by_side(301, [&|| fed("git-wt-guard hook"), &|| fed("/bin/true")]);
-            report(
-                &what,
-                ours,
-                "`/bin/true`",
-                nothing,
-                Target::Within(3.0),
-                Some(10),
-            );
-            if has_node && dir != "repo" {
-                report(
-                    &what,
-                    ours,
-                    "an empty Node script",
-                    median(21, || once(fed("node empty.js"))),
-                    Target::Faster(12.0),
-                    Some(10),
-                );
-            }
-        }
-    }
-    if scale == 1 {
-        call("repo", 50_000_000);
-        let [ours, cat] = side_by_side(5, [&|| fed("git-wt-guard hook"), &|| fed("cat")]);
-        report(
-            "hook: a 50 MB write",
-            ours,
-            "`cat`",
-            cat,
-            Target::None,
-            None,
-        );
-    }
 }
 
 fn prune(yard: &Yard, scale: usize) {

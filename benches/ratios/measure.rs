@@ -55,6 +55,18 @@ pub fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
     }
 }
 
+pub const ONE_SECOND: Sample = Sample {
+    seconds: 1.0,
+    megabytes: 0.0,
+};
+
+pub fn slowest(runs: usize, run: impl FnMut() -> Sample) -> Sample {
+    let samples = std::iter::repeat_with(run).take(runs);
+    samples
+        .max_by(|a, b| a.seconds.total_cmp(&b.seconds))
+        .unwrap()
+}
+
 /// The mean time and the highest memory, for a cost that comes in bursts.
 pub fn mean(runs: usize, run: impl FnMut() -> Sample) -> Sample {
     let samples: Vec<_> = std::iter::repeat_with(run).take(runs).collect();

@@ -11,14 +11,7 @@ const COMMITS: usize = 600;
 /// `repository` is only read.
 pub fn run(repository: &str) {
     let yard = Yard::new();
-    assert!(
-        yard.command("git clone -q --shared")
-            .arg(std::path::absolute(repository).unwrap())
-            .arg("repo")
-            .status()
-            .unwrap()
-            .success()
-    );
+    yard.clone_of(repository, "repo");
     let commits = yard.sh(&format!(
         "git -C repo log -{COMMITS} --topo-order --min-parents=1 --max-parents=1 -M --diff-filter=A --format=%H"
     ));

@@ -77,9 +77,15 @@ impl Agent for Codex {
     }
 
     fn worktree_places(&self) -> Vec<PathBuf> {
-        let mut places = vec![PathBuf::from("~/.codex/worktrees/*/*")];
-        places.extend(paths::from_variable("CODEX_HOME").map(|home| home.join("worktrees/*/*")));
-        places
+        let homes = [
+            paths::home().map(|home| home.join(".codex")),
+            paths::from_variable("CODEX_HOME"),
+        ];
+        homes
+            .into_iter()
+            .flatten()
+            .map(|home| home.join("worktrees/*/*"))
+            .collect()
     }
 }
 

@@ -139,7 +139,8 @@ impl Agent for Copilot {
         true
     }
 
-    /// The CLI reads the keys at the top, also of a denial. VS Code reads what Claude Code does.
+    /// The CLI reads the keys at the top, and drops the reason of a denial that has any others. VS Code reads what
+    /// Claude Code does.
     fn reply(&self, event: &str, answer: &Answer) -> Reply {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
@@ -148,14 +149,17 @@ impl Agent for Copilot {
             output: Output<'a>,
             hook_specific_output: EventOutput<'a>,
         }
+        if let Answer::Deny(reason) = answer {
+            return Reply {
+                stdout: Reply::of_json(&Output::new(answer)).stdout,
+                ..Reply::denial(reason)
+            };
+        }
         let document = Document {
             output: Output::new(answer),
             hook_specific_output: EventOutput::new(event, answer),
         };
-        Reply {
-            stdout: Reply::of_json(&document).stdout,
-            ..Reply::usual(event, answer)
-        }
+        Reply::of_json(&document)
     }
 
     /// It uses `<repository>.worktrees`, as people do.

@@ -124,7 +124,10 @@ impl Agent for Cursor {
     }
 
     fn worktree_places(&self) -> Vec<PathBuf> {
-        vec!["~/.cursor/worktrees/*/*".into()]
+        Vec::from_iter(
+            self.users_folder()
+                .map(|folder| folder.join("worktrees/*/*")),
+        )
     }
 }
 

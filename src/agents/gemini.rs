@@ -9,7 +9,6 @@ use super::call::{HookCall, Moment, ToolCall, WrittenFile};
 use super::envelope::Fields;
 use super::hook_entry::{HookCommand, HookEntry};
 use super::payload::{Payload, written_file};
-use super::reply::{Answer, Reply};
 use super::settings_file::{Dialect, off_switch, value_in};
 use super::wiring::Wiring;
 use crate::error::Result;
@@ -105,28 +104,13 @@ impl Agent for Gemini {
         }
     }
 
+    /// It has an undocumented way, with which a run that has no person waits for ever. No payload tells such a run.
     fn can_ask(&self, _call: &HookCall) -> bool {
-        true
+        false
     }
 
     fn listens_before_a_tool(&self) -> bool {
         false
-    }
-
-    fn reply(&self, event: &str, answer: &Answer) -> Reply {
-        #[derive(serde::Serialize)]
-        #[serde(tag = "decision", rename = "ask", rename_all = "camelCase")]
-        struct Question<'a> {
-            reason: &'a str,
-            system_message: &'a str,
-        }
-        match answer {
-            Answer::Ask(reason) => Reply::of_json(&Question {
-                reason,
-                system_message: reason,
-            }),
-            _ => Reply::usual(event, answer),
-        }
     }
 
     fn worktree_places(&self) -> Vec<PathBuf> {

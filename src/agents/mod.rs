@@ -10,6 +10,8 @@ mod copilot;
 mod cursor;
 mod envelope;
 mod first_words;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod gemini;
 mod hook_entry;
 mod json;

@@ -6,13 +6,12 @@ use super::known::agents;
 use crate::sys::paths;
 
 /// These are the places of tools that start agents, for which we install no hook.
-const OF_DISPATCHERS: [&str; 6] = [
+const OF_DISPATCHERS: [&str; 5] = [
     ".omc/agent-worktrees/*",
     ".omx/agent-worktrees/*",
     "/private/tmp/*-*-wt",
     "/tmp/*-*-wt",
     "/var/tmp/vibe-kanban/worktrees/*",
-    "~/conductor/workspaces/*/*",
 ];
 
 /// People keep worktrees of their own in `.worktrees` and `<repository>.worktrees`, and so does Copilot.
@@ -22,6 +21,7 @@ const OF_PEOPLE: &str = "*.worktrees/*";
 pub fn places_of_tools() -> Vec<PathBuf> {
     let mut places: Vec<_> = agents().flat_map(|agent| agent.worktree_places()).collect();
     places.extend(OF_DISPATCHERS.map(PathBuf::from));
+    places.extend(paths::home().map(|home| home.join("conductor/workspaces/*/*")));
     places.extend(paths::xdg("T3CODE_HOME", ".t3").map(|home| home.join("worktrees/*/*")));
     places.extend(paths::from_variable("TMPDIR").map(|temp| temp.join("vibe-kanban/worktrees/*")));
     places

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -254,6 +254,10 @@ impl SettingsFile {
         if !self.is_alone(&ours) {
             return ours.hook.remove();
         }
+        let is_about_tools = ours
+            .item
+            .as_object()
+            .is_some_and(|item| item.get("matcher").is_some());
         ours.item.remove();
         let Some(events) = self.settings.object_value("hooks") else {
             return;
@@ -263,7 +267,14 @@ impl SettingsFile {
                 .array_value()
                 .is_some_and(|list| holds_nothing(&list.children()))
         {
-            event.remove();
+            // We add events at the end, so one that stands before the user's own was there already.
+            let mut later =
+                std::iter::successors(event.next_property(), CstObjectProp::next_property);
+            if !is_about_tools && later.any(|other| !other.to_string().contains("wt-guard")) {
+                event.set_value(CstInputValue::Array(Vec::new()));
+            } else {
+                event.remove();
+            }
         }
         // A flat file is not valid without its `hooks`.
         if self.dialect != Dialect::Flat

@@ -16,14 +16,14 @@ pub struct Checkout {
 impl Checkout {
     /// Gives the innermost sound checkout at or above a real path. What lies in a `.git` is in none.
     pub fn holding(path: &Path) -> Option<Self> {
-        Self::holding_near(path, None)
+        Self::holding_near(path, &[])
     }
 
     /// As [`Self::holding`], where `known` need not be tested again.
-    pub fn holding_near(path: &Path, known: Option<&Self>) -> Option<Self> {
+    pub fn holding_near(path: &Path, known: &[Self]) -> Option<Self> {
         for root in path.ancestors() {
-            if known.is_some_and(|known| known.root == root) {
-                return known.cloned();
+            if let Some(checkout) = known.iter().find(|known| known.root == root) {
+                return Some(checkout.clone());
             }
             if root.ends_with(".git") {
                 return None;

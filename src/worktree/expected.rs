@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::gitlink::{self, Flaw, RootState};
 use super::listed_roots;
-use super::shapes::Shapes;
+use super::shapes::{self, Shapes};
 use crate::error::Result;
 use crate::git::config_files;
 use crate::git::layout::{self, Dirs, Unusable};
@@ -20,7 +20,7 @@ pub struct ExpectedRoot {
     pub root: PathBuf,
     /// This is `Whole` only where nothing but a shape expects a worktree.
     pub state: RootState,
-    /// The common directories that may know this root, the likeliest first.
+    /// The common directories that may know this root, the likeliest first. A sound worktree needs none.
     pub repos: Vec<PathBuf>,
 }
 
@@ -51,13 +51,14 @@ pub fn locate(folder: &Path, around: &Surroundings) -> Result<Option<ExpectedRoo
         candidates.push((root, state));
     }
     let repos = repos_around(folder, &candidates, around.cwd);
-    let shapes = shapes_of(&repos, around)?;
+    let shapes = shapes_of(folder, &repos, around)?;
 
     // Nothing beyond the first sound linked worktree can be the innermost root.
     if let Some(sound) = candidates.iter().position(|(_, state)| state.is_linked()) {
         candidates.truncate(sound + 1);
     }
-    let roots: Vec<_> = candidates.iter().map(|(root, _)| *root).collect();
+    let unsound = candidates.iter().filter(|(_, state)| !state.is_linked());
+    let roots: Vec<_> = unsound.map(|(root, _)| *root).collect();
     let places = places_among(&roots, &shapes);
     let mut listings = Vec::new();
     for repo in &repos {
@@ -83,6 +84,13 @@ pub fn locate(folder: &Path, around: &Surroundings) -> Result<Option<ExpectedRoo
         ) else {
             continue;
         };
+        if state.is_linked() {
+            return Ok(Some(ExpectedRoot {
+                root: root.into(),
+                state,
+                repos: Vec::new(),
+            }));
+        }
         let mut knowing: Vec<PathBuf> = Vec::new();
         knowing.extend(lister.map(|(common_dir, _)| common_dir.to_path_buf()));
         knowing.extend(common_dir_in_gitlink(&state));
@@ -191,8 +199,13 @@ fn repo_at(root: &Path, state: &RootState) -> Option<Dirs> {
     }
 }
 
-fn shapes_of(repos: &[Dirs], around: &Surroundings) -> Result<Shapes> {
-    let mut shapes = Shapes::new(around.built_in_shapes);
+fn shapes_of(folder: &Path, repos: &[Dirs], around: &Surroundings) -> Result<Shapes> {
+    let mut built_in = around.built_in_shapes.to_vec();
+    // To resolve a shape takes time. A folder that exists lies in no place that does not.
+    if folder.is_dir() {
+        built_in.retain(|shape| shape.is_relative() || shapes::fixed_start(shape).exists());
+    }
+    let mut shapes = Shapes::new(&built_in);
     if let Some(settings) = around.settings {
         shapes.add_from(settings)?;
     }

@@ -17,12 +17,13 @@ use crate::sys::meta::Meta;
 use crate::sys::{files, identity, input, paths, write};
 
 /// A list of more worktrees than this is kept.
-const WORTH_KEEPING: usize = 32;
+const WORTH_KEEPING: usize = 8;
 /// The hash of each root follows, in order. The count before them shows that the file is whole.
 const HEADER: &[u8] = b"git-upkeep roots 2\n";
 
 type Hash = [u8; 4];
 
+/// Each of `folders` lies directly in the next.
 pub fn among<'a>(folders: &[&'a Path], repo: &Dirs, may_write: bool) -> Result<Vec<&'a Path>> {
     let registry = repo.common_dir.join("worktrees");
     if !registry.is_dir() {
@@ -65,7 +66,8 @@ pub fn among<'a>(folders: &[&'a Path], repo: &Dirs, may_write: bool) -> Result<V
 
 fn read_if_current(cache: &Path, registry: &Path, folders: &[&Path]) -> Option<Vec<u8>> {
     let made = cache.metadata().ok()?.modified_at();
-    for folder in folders.iter().chain([&registry]) {
+    let above = folders.last().and_then(|outermost| outermost.parent());
+    for folder in folders.iter().copied().chain(above).chain([registry]) {
         if files::stat(folder)
             .ok()?
             .is_some_and(|meta| meta.changed_at() >= made)

@@ -59,6 +59,12 @@ impl PathGlob {
     }
 }
 
+/// Gives the folders of a glob before its first wildcard.
+pub fn fixed_start(glob: &Path) -> &Path {
+    let is_fixed = |start: &&Path| !paths::bytes(start).iter().any(|byte| b"*?[".contains(byte));
+    glob.ancestors().find(is_fixed).unwrap_or(glob)
+}
+
 /// Matches a glob in which `*` matches `/` too, as for the name of a branch.
 pub fn name_fits(glob: &[u8], name: &[u8], ignores_case: bool) -> bool {
     let fits = |glob: &[u8], name: &[u8]| {

@@ -25,6 +25,11 @@ pub trait Agent {
     /// A call of the write tool that creates a file of one line.
     fn write(&self, path: &str, line: &str) -> Reply;
 
+    /// Whether that tool creates the folders above a new file. If not, a model runs `mkdir -p` first.
+    fn makes_folders(&self) -> bool {
+        true
+    }
+
     fn shell(&self, script: &str) -> Reply;
 
     /// The response body. `turn` makes its ids unique.

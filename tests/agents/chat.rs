@@ -49,6 +49,11 @@ impl<'a> Chat<'a> {
     }
 
     pub fn write(&mut self, path: &str, line: &str) -> Heard {
+        let heard = self.reply(&self.agent.write(path, line));
+        if self.agent.makes_folders() || !heard.has("does not exist. You need to create it") {
+            return heard;
+        }
+        self.shell(&format!("mkdir -p \"$(dirname '{path}')\""));
         self.reply(&self.agent.write(path, line))
     }
 
@@ -58,6 +63,18 @@ impl<'a> Chat<'a> {
 
     pub fn reply(&mut self, reply: &Reply) -> Heard {
         self.send(reply);
+        self.heard()
+    }
+
+    /// Whether the request that waits is of a conversation that began with `task`.
+    pub fn is_asked_by(&self, task: &str) -> bool {
+        self.waiting
+            .as_ref()
+            .is_some_and(|request| text(&request.body["messages"][0]).contains(task))
+    }
+
+    /// Gives what is new in the request that waits.
+    pub fn heard(&self) -> Heard {
         let request = self.waiting.as_ref().expect("the agent ended early");
         let heard: String = self.agent.news(&request.body).iter().map(text).collect();
         println!("--- the model hears\n{heard}");
@@ -112,6 +129,17 @@ impl Drop for Chat<'_> {
 }
 
 impl Heard {
+    pub fn has(&self, text: &str) -> bool {
+        self.0.contains(text)
+    }
+
+    /// Gives the rest of the line on which `words` stand, up to any tag that the agent has put behind it.
+    #[track_caller]
+    pub fn command_after(&self, words: &str) -> &str {
+        let (_, rest) = self.says(words).0.split_once(words).unwrap();
+        rest.split(['\n', '<']).next().unwrap()
+    }
+
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
         assert!(self.0.contains(text), "expected {text:?} in\n{}", self.0);

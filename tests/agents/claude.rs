@@ -11,11 +11,21 @@ use crate::packages;
 pub struct Claude;
 
 impl Claude {
+    pub const SUBAGENTS_TASK: &str = "the task of the subagent";
+
     /// Starts a subagent in a worktree of its own, and waits for it.
     pub fn dispatch() -> Reply {
+        Self::subagent(false)
+    }
+
+    pub fn dispatch_in_background() -> Reply {
+        Self::subagent(true)
+    }
+
+    fn subagent(is_in_background: bool) -> Reply {
         let input = json!({
-            "description": "work", "prompt": "go", "subagent_type": "general-purpose",
-            "isolation": "worktree", "run_in_background": false,
+            "description": "work", "prompt": Self::SUBAGENTS_TASK, "subagent_type": "general-purpose",
+            "isolation": "worktree", "run_in_background": is_in_background,
         });
         Reply::Call {
             tool: "Agent",
@@ -42,6 +52,8 @@ impl Agent for Claude {
             "go",
             "--permission-mode",
             "acceptEdits",
+            "--add-dir",
+            &lab.abs("."),
             "--allowedTools",
             "Bash",
         ]);

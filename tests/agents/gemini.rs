@@ -34,6 +34,8 @@ impl Agent for Gemini {
             "-m",
             "gemini-2.5-flash",
             "--skip-trust",
+            "--include-directories",
+            &lab.abs("."),
             "--approval-mode",
             "yolo",
             "-p",

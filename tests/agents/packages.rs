@@ -7,10 +7,12 @@ use std::sync::Once;
 
 use crate::lab::Outcome;
 
-const PACKAGES: [&str; 3] = [
+const PACKAGES: [&str; 5] = [
     "@anthropic-ai/claude-code",
     "@openai/codex",
     "@google/gemini-cli",
+    "@github/copilot",
+    "opencode-ai",
 ];
 
 fn folder() -> PathBuf {
@@ -21,7 +23,7 @@ pub fn install() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         // An interrupted install leaves `node_modules` behind, so that is no proof.
-        let done = folder().join("installed");
+        let done = folder().join(format!("installed-{}", PACKAGES.len()));
         if !done.exists() {
             std::fs::create_dir_all(folder()).unwrap();
             let mut npm = Command::new("npm");
@@ -66,8 +68,10 @@ pub fn program(name: &str) -> String {
         "x64"
     };
     let path = match name {
-        // Its launcher is put in place by an install script, and we run none.
+        // Their launchers are put in place by an install script, and we run none.
         "claude" => format!("@anthropic-ai/claude-code-linux-{arch}/claude"),
+        "opencode" => format!("opencode-linux-{arch}/bin/opencode"),
+        "copilot" => format!("@github/copilot-linux-{arch}/copilot"),
         _ => format!(".bin/{name}"),
     };
     folder()

@@ -54,9 +54,14 @@ impl Request {
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body).ok()?;
         let path = head.first()?.split([' ', '?']).nth(1)?;
-        if ["/messages", "/responses", ":streamGenerateContent"]
-            .iter()
-            .any(|end| path.ends_with(end))
+        if [
+            "/messages",
+            "/responses",
+            ":streamGenerateContent",
+            "/chat/completions",
+        ]
+        .iter()
+        .any(|end| path.ends_with(end))
         {
             return Some(Self {
                 body: serde_json::from_slice(&body).expect("a JSON body of a stated length"),

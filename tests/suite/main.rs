@@ -12,4 +12,5 @@ mod harness;
 mod lab;
 mod manual;
 mod prune;
+mod rules;
 mod timeline;

@@ -135,12 +135,12 @@ fn checkout_folder(common: &Arguments, scope: &Scope) -> Option<PathBuf> {
 impl Call<'_> {
     fn effects(&self) -> Vec<Effect> {
         let has = |options: &[&str]| self.arguments.has(options);
-        let is_dry_run = has(&["-n", "--dry-run"]);
+        let only_pretends = has(&["-n", "--dry-run"]);
         let first = self.arguments.operand(0);
         match (self.verb, first) {
             _ if has(&["--help"]) => Vec::new(),
             _ if READERS.contains(&self.verb) && !has(&["--output"]) => Vec::new(),
-            ("add" | "clean" | "mv" | "rm", _) if is_dry_run => Vec::new(),
+            ("add" | "clean" | "mv" | "rm", _) if only_pretends => Vec::new(),
             ("commit", _) if has(&["--dry-run"]) => Vec::new(),
             ("apply", _) if has(&["--check", "--stat", "--numstat"]) && !has(&["--apply"]) => {
                 Vec::new()
@@ -165,7 +165,7 @@ impl Call<'_> {
             ("bisect" | "sparse-checkout", _)
             | ("submodule", Some("add" | "deinit" | "update")) => vec![self.change()],
             ("fresh" | "upkeep" | "wt-guard" | "wt-prune" | "alternates-fix", _)
-                if is_dry_run || has(&["-h"]) =>
+                if only_pretends || has(&["-h"]) =>
             {
                 Vec::new()
             }

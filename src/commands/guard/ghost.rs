@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::rescue::remains::Remains;
 use crate::sys::mounts;
 use crate::text::{cite, for_json, quote, show};
+use crate::worktree::checkout::Checkout;
 use crate::worktree::expected::{self, ExpectedRoot, Surroundings};
 use crate::worktree::gitlink::{Flaw, RootState};
 use crate::worktree::sightings::Conversation;
@@ -27,11 +28,19 @@ pub struct Incident {
     pub remains: Remains,
 }
 
-/// Gives the ghosts that a call touches. The sound worktrees that it touches are remembered, so that they are missed later.
-pub fn find(hook: &HookCall, now: Timestamp) -> Result<Vec<Ghost>> {
+/// The worktrees that a call touches.
+#[derive(Default)]
+pub struct Touched {
+    pub ghosts: Vec<Ghost>,
+    pub sound: Vec<Checkout>,
+}
+
+/// The sound worktrees are remembered, so that they are missed later.
+pub fn find(hook: &HookCall, now: Timestamp) -> Result<Touched> {
+    let mut touched = Touched::default();
     let places = hook.call.places();
     if places.is_empty() {
-        return Ok(Vec::new());
+        return Ok(touched);
     }
     let mut conversation = hook
         .session
@@ -52,7 +61,6 @@ pub fn find(hook: &HookCall, now: Timestamp) -> Result<Vec<Ghost>> {
         settings: None,
         may_write_cache: true,
     };
-    let mut ghosts = Vec::new();
     for (path, folder) in places {
         let expected = match expected::locate(folder, &around) {
             // A tool that has run must not be reported as failed.
@@ -61,8 +69,14 @@ pub fn find(hook: &HookCall, now: Timestamp) -> Result<Vec<Ghost>> {
         };
         let Some(expected) = expected else { continue };
         match expected.state.clone() {
-            RootState::Linked(dirs) => conversation.note(&expected.root, &dirs, now),
-            RootState::Broken(flaw) => ghosts.push(Ghost {
+            RootState::Linked(dirs) => {
+                conversation.note(&expected.root, &dirs, now);
+                touched.sound.push(Checkout {
+                    root: expected.root,
+                    dirs,
+                });
+            }
+            RootState::Broken(flaw) => touched.ghosts.push(Ghost {
                 path: path.into(),
                 expected,
                 flaw,
@@ -70,7 +84,7 @@ pub fn find(hook: &HookCall, now: Timestamp) -> Result<Vec<Ghost>> {
             RootState::Whole(_) => {}
         }
     }
-    Ok(ghosts)
+    Ok(touched)
 }
 
 impl Ghost {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::checkpoints::{self, Checkpointed, describe_loss};
 use super::decision::Decision;
 use super::events::{Event, EventKind};
-use super::ghost::{self, Ghost};
+use super::ghost::{self, Ghost, Touched};
 use super::memory::{Memory, Topic, add_new};
 use super::rules::{self, Examined, Situation, Verdict};
 use super::time_limit::{Deadline, Job};
@@ -17,6 +17,7 @@ use crate::sys::clock::Clock;
 use crate::sys::input;
 use crate::sys::working_dir::WorkingDir;
 use crate::text::{brief, cite, for_json, show};
+use crate::worktree::checkout::Checkout;
 
 const SKIPS_SHOWN: usize = 10;
 const LONGEST_REASON: usize = 300;
@@ -46,6 +47,7 @@ fn read_and_judge(features: Features, clock: Clock) -> Result<Decision> {
         features,
         clock,
         memory,
+        sound: Vec::new(),
         to_tell: Vec::new(),
         decision: Decision::default(),
     };
@@ -58,6 +60,8 @@ struct Judge {
     features: Features,
     clock: Clock,
     memory: Memory,
+    /// The linked worktrees that the ghost rule has found sound.
+    sound: Vec<Checkout>,
     /// The lines for the model's context.
     to_tell: Vec<String>,
     decision: Decision,
@@ -78,7 +82,8 @@ impl Judge {
         {
             self.hook.call = ToolCall::SubagentReturned(home.root.to_path_buf());
         }
-        let ghosts = ghost::find(&self.hook, self.clock.now())?;
+        let Touched { ghosts, sound } = ghost::find(&self.hook, self.clock.now())?;
+        self.sound = sound;
         let mut answer = self.apply_ghost_rule(&ghosts);
         if answer.is_none() {
             // All but the ghost rule fails open.
@@ -159,6 +164,7 @@ impl Judge {
         let situation = Situation::new(
             self.hook.clone(),
             script,
+            &self.sound,
             new_files,
             &mut self.memory,
             self.clock.now(),

@@ -53,7 +53,7 @@ fn the_work_of_a_command_that_failed_is_saved_by_the_installed_hooks() {
     let settings: serde_json::Value =
         serde_json::from_str(&lab.read("../home/.claude/settings.json")).unwrap();
     let group = &settings["hooks"]["PostToolUseFailure"][0];
-    assert_eq!(group["matcher"], "Bash");
+    assert_eq!(group["matcher"], "Bash|PowerShell");
 
     lab.prepare(
         "PostToolUseFailure",
@@ -242,10 +242,10 @@ fn no_leftover_lock_or_failing_filter_stops_a_checkpoint() {
 #[test]
 fn a_checkpoint_that_fails_is_logged_and_told_once() {
     let lab = Lab::with_repo("put .git/index garbage");
-    lab.agent_runs("repo", "true")
+    lab.agent_runs("repo", "make")
         .says("additionalContext")
         .says("no checkpoint was saved in");
-    lab.agent_runs("repo", "true").omits("additionalContext");
+    lab.agent_runs("repo", "make").omits("additionalContext");
     assert_eq!(
         lab.sh(".", "git wt-guard log | grep -c checkpoint-failed"),
         "1"

@@ -153,7 +153,7 @@ fn checkouts_of_command(situation: &Situation) -> Vec<Checkout> {
     );
     let found = folders
         .into_iter()
-        .filter_map(|folder| Checkout::holding_near(folder, situation.here.as_ref()));
+        .filter_map(|folder| Checkout::holding_near(folder, situation.here.as_slice()));
     let by_root: BTreeMap<_, _> = found
         .map(|checkout| (checkout.root.clone(), checkout))
         .collect();

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::agents::shell::{Effect, Script};
 use crate::agents::{HookCall, Moment, ToolCall, WrittenFile};
-use crate::commands::guard::memory::{Actor, Home, Memory, Notes, Running, add_new};
+use crate::commands::guard::memory::{Actor, Home, Memory, Notes, Running, Topic, add_new};
 use crate::git::{StoredId, refs};
 use crate::sys::paths;
 use crate::worktree::checkout::Checkout;
@@ -39,14 +39,18 @@ impl Situation {
     pub fn new(
         hook: HookCall,
         script: Option<Script>,
+        sound: &[Checkout],
         new_files: HashMap<PathBuf, Vec<PathBuf>>,
         memory: &mut Memory,
         now: Timestamp,
     ) -> Self {
-        let at_cwd = hook.cwd.as_deref().and_then(Checkout::holding);
+        let at_cwd = hook
+            .cwd
+            .as_deref()
+            .and_then(|cwd| Checkout::holding_near(cwd, sound));
         let here = match &hook.call {
             ToolCall::Shell(shell) if Some(&shell.start) != hook.cwd.as_ref() => {
-                Checkout::holding(&shell.start)
+                Checkout::holding_near(&shell.start, sound)
             }
             _ => at_cwd.clone(),
         };
@@ -55,7 +59,7 @@ impl Situation {
             for folder in files.iter().map(|file| paths::parent(&file.path)) {
                 checkouts
                     .entry(folder.to_owned())
-                    .or_insert_with(|| Checkout::holding_near(folder, at_cwd.as_ref()));
+                    .or_insert_with(|| Checkout::holding_near(folder, at_cwd.as_slice()));
             }
         }
         let known = memory.notes.actor(&hook.subagent).cloned();
@@ -75,7 +79,7 @@ impl Situation {
                 .running
                 .iter()
                 .any(|running| !running.is_overtaken);
-        let changed_by_git = changed_by_git(&script, here.as_ref());
+        let changed_by_git = changed_by_git(&script, here.as_slice());
         let before = follow_call(&hook, &script, here.as_ref(), memory, now);
         Self {
             is_start: known.is_none()
@@ -136,7 +140,7 @@ impl Situation {
     }
 }
 
-fn changed_by_git(script: &Script, here: Option<&Checkout>) -> Vec<Checkout> {
+fn changed_by_git(script: &Script, here: &[Checkout]) -> Vec<Checkout> {
     const MOST: usize = 16;
     let mut folders = BTreeSet::new();
     for effect in &script.effects {
@@ -206,6 +210,11 @@ fn follow_call(
 ) -> Option<Running> {
     let is_awaited = !memory.notes.asked.is_empty() || !memory.notes.running.is_empty();
     if hook.moment == Moment::BeforeTool {
+        // A call that was refused may come again and pass for another reason. That is no yes.
+        let is_about_this_call = |(_, call): &(Topic, String)| *call == hook.call.fingerprint();
+        if memory.notes.asked.iter().any(is_about_this_call) {
+            memory.change(|notes| notes.asked.retain(|asked| !is_about_this_call(asked)));
+        }
         let started = (!script.only_reads()).then(|| note_the_start(hook, script, here, now));
         let is_left_behind =
             |running: &Running| running.subagent == hook.subagent && !running.is_overtaken;
