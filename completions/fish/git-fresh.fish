@@ -56,7 +56,7 @@ complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "fix" -d 'Fast-forw
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "reset" -d 'Make a disposable checkout fresh, after saving all that it discards'
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "undo" -d 'Bring back what a reset or an undo saved'
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "catalog" -d 'Write the catalog from git'
-complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "allow" -d 'Record that a ticket may bring back deleted paths'
+complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "allow" -d 'Record that this branch, or a ticket, may bring back deleted paths'
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "run" -d 'Lock the worktree, check it, run a command, and look for resurrected files'
 complete -c git-fresh -n "__fish_git_fresh_needs_command" -a "test" -d 'Run a command in a temporary clean clone of what `git commit -a` would commit'
 complete -c git-fresh -n "__fish_git_fresh_using_subcommand check" -l path -d 'A planned path' -r -F
@@ -127,7 +127,7 @@ complete -c git-fresh -n "__fish_git_fresh_using_subcommand catalog" -l json -d 
 complete -c git-fresh -n "__fish_git_fresh_using_subcommand catalog" -s q -l quiet -d 'Print only changes and failures'
 complete -c git-fresh -n "__fish_git_fresh_using_subcommand catalog" -s v -l verbose -d 'Print more detail'
 complete -c git-fresh -n "__fish_git_fresh_using_subcommand catalog" -s h -l help -d 'Print help'
-complete -c git-fresh -n "__fish_git_fresh_using_subcommand allow" -l ticket -d 'The ticket that the override holds for' -r -F
+complete -c git-fresh -n "__fish_git_fresh_using_subcommand allow" -l ticket -d 'The ticket that the override holds for [default: it holds for this branch]' -r -F
 complete -c git-fresh -n "__fish_git_fresh_using_subcommand allow" -l reason -d 'Why the paths come back' -r
 complete -c git-fresh -n "__fish_git_fresh_using_subcommand allow" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''

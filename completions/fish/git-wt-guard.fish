@@ -43,7 +43,7 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "install" -d 
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "uninstall" -d 'Take the hook out of the agents\' settings'
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "add" -d 'Create a worktree, verify it and print its path; or fail and leave nothing'
 complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "restore" -d 'Repair or rebuild a worktree; deletes nothing'
-complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "log" -d 'Show the denials and the checkpoints that failed, oldest first'
+complete -c git-wt-guard -n "__fish_git_wt_guard_needs_command" -a "log" -d 'Show what was stopped, and the checkpoints and rules that failed, oldest first'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand check" -l branch -d 'Insist that this branch is checked out' -r
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand check" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
@@ -58,6 +58,7 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand check" -s h -l
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -l rules -d 'Apply the rules resurrection, stray, live, lender, stash and stale too'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -l checkpoints -d 'Save checkpoints in every checkout, before and after a shell command, and tell the agent of a loss'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -s n -l dry-run -d 'Show what would change, and write nothing'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -s y -l yes -d 'Do not ask before changing anything'
@@ -65,9 +66,12 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -l json 
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -s q -l quiet -d 'Print only changes and failures'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -s v -l verbose -d 'Print more detail'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand hook" -s h -l help -d 'Print help'
-complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l agent -d 'The agent [default: each one that is set up here, or else all]' -r -f -a "claude\t''
+complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l agent -d 'The agent [default: each one that is set up here, or else claude, codex and gemini]' -r -f -a "claude\t''
 codex\t''
-gemini\t''"
+gemini\t''
+copilot\t''
+cursor\t''
+opencode\t''"
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -79,9 +83,12 @@ complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -l js
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -s q -l quiet -d 'Print only changes and failures'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -s v -l verbose -d 'Print more detail'
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand install" -s h -l help -d 'Print help'
-complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l agent -d 'The agent [default: each one that is set up here, or else all]' -r -f -a "claude\t''
+complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l agent -d 'The agent [default: each one that is set up here, or else claude, codex and gemini]' -r -f -a "claude\t''
 codex\t''
-gemini\t''"
+gemini\t''
+copilot\t''
+cursor\t''
+opencode\t''"
 complete -c git-wt-guard -n "__fish_git_wt_guard_using_subcommand uninstall" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"

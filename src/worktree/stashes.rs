@@ -42,6 +42,9 @@ struct Note {
     /// The name of the admin directory, which stays when the folder moves.
     key: StoredPath,
     worktree: StoredPath,
+    /// It stands for the conversation or subagent that has made the entry.
+    #[serde(default)]
+    actor: Option<String>,
 }
 
 fn notes_file(repo: &Repo) -> PathBuf {
@@ -53,8 +56,8 @@ fn parse(text: &[u8], repo: &Repo) -> Notes {
     stored::from_line(line, &notes_file(repo)).unwrap_or_default()
 }
 
-/// Gives the stash as `worktree` sees it, newest first.
-pub fn list(worktree: &Repo) -> Result<Vec<StashEntry>> {
+/// Gives the stash as `worktree` sees it, newest first. What `actor` has made is its own in any worktree.
+pub fn list(worktree: &Repo, actor: Option<&str>) -> Result<Vec<StashEntry>> {
     let log = reflog::read(worktree, "refs/stash")?;
     if log.is_empty() {
         return Ok(Vec::new());
@@ -71,6 +74,9 @@ pub fn list(worktree: &Repo) -> Result<Vec<StashEntry>> {
         let note = notes.entries.iter().find(|note| note.commit.0 == step.to);
         let maker = match (note, branch_in(&message)) {
             (Some(note), _) if *note.key == worktree.worktree_key() => Maker::ThisWorktree,
+            (Some(note), _) if actor.is_some() && note.actor.as_deref() == actor => {
+                Maker::ThisWorktree
+            }
             (Some(note), _) => Maker::Other(note.worktree.to_path_buf()),
             (None, Some(branch)) if own_branch.as_deref() == Some(branch) => Maker::ThisWorktree,
             (None, Some(branch)) => elsewhere
@@ -113,8 +119,13 @@ fn branches_of_others(worktree: &Repo) -> Result<HashMap<String, PathBuf>> {
 }
 
 /// Notes that `worktree` has made the entries that came after `old_top`, at most `most` of them.
-pub fn note_new(worktree: &Repo, old_top: Option<ObjectId>, most: usize) -> Result<()> {
-    let entries = list(worktree)?;
+pub fn note_new(
+    worktree: &Repo,
+    actor: Option<&str>,
+    old_top: Option<ObjectId>,
+    most: usize,
+) -> Result<()> {
+    let entries = list(worktree, None)?;
     let newer = entries
         .iter()
         .take_while(|entry| Some(entry.commit) != old_top);
@@ -138,6 +149,7 @@ pub fn note_new(worktree: &Repo, old_top: Option<ObjectId>, most: usize) -> Resu
                 commit: StoredId(entry.commit),
                 key: worktree.worktree_key().into(),
                 worktree: root.into(),
+                actor: actor.map(str::to_owned),
             });
         }
         stored::to_line(&notes)

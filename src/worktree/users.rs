@@ -44,12 +44,14 @@ pub fn at_stake(
         .map(|dirs| dirs.common_dir.as_path())
         .chain(nearby)
     {
-        let listed = registry::list(common_dir)?
-            .into_iter()
-            .filter_map(|listed| listed.root);
-        roots.extend(
-            listed.filter(|root| root.starts_with(folder) || common_dir.starts_with(folder)),
-        );
+        for listed in registry::list(common_dir)? {
+            let admin_goes = listed.admin.starts_with(folder);
+            roots.extend(
+                listed
+                    .root
+                    .filter(|root| admin_goes || root.starts_with(folder)),
+            );
+        }
     }
     let mut used = Vec::new();
     for root in roots {

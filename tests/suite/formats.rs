@@ -215,8 +215,13 @@ fn an_installed_hook() {
     .exits(0)
     .says("claude: installed");
     let upgraded = lab.read("repo/.claude/settings.json");
-    assert_eq!(upgraded.matches("wt-guard hook").count(), 4);
-    assert_eq!(upgraded.matches("wt-guard hook --checkpoints").count(), 4);
+    assert_eq!(upgraded.matches("wt-guard hook").count(), 7);
+    assert_eq!(
+        upgraded
+            .matches("wt-guard hook --rules --checkpoints")
+            .count(),
+        7
+    );
     lab.stored("claude-settings.json", "repo/.claude/settings.json");
     assert_eq!(
         lab.sh(

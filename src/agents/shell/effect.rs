@@ -12,8 +12,7 @@ pub enum Effect {
     Moves(PathBuf),
     /// Removes some of what is below a folder.
     RemovesBelow(PathBuf),
-    /// Removes the worktrees that lie inside a checkout, as `git clean -ffdx` does.
-    RemovesNested(PathBuf),
+    AddsWorktree(PathBuf),
     /// Removes, moves or resets something that we cannot name.
     EndangersUnknown,
     /// Removes worktrees that we cannot name, of the repository at this folder.
@@ -79,7 +78,6 @@ impl Script {
                 Effect::Removes(_)
                     | Effect::Moves(_)
                     | Effect::RemovesBelow(_)
-                    | Effect::RemovesNested(_)
                     | Effect::RemovesSomeWorktree(_)
                     | Effect::EndangersUnknown
             )

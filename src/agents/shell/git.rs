@@ -104,7 +104,17 @@ pub fn effects(words: &[Word], scope: &Scope) -> Vec<Effect> {
     };
     let arguments = Arguments::read(
         words,
-        &["-m", "--message", "-e", "--reason", "--release", "--file"],
+        &[
+            "-m",
+            "--message",
+            "-e",
+            "--reason",
+            "--release",
+            "--file",
+            "--exclude",
+            "-b",
+            "-B",
+        ],
     );
     Call {
         verb,
@@ -139,7 +149,21 @@ impl Call<'_> {
         let first = self.arguments.operand(0);
         match (self.verb, first) {
             _ if has(&["--help"]) => Vec::new(),
-            _ if READERS.contains(&self.verb) && !has(&["--output"]) => Vec::new(),
+            _ if has(&["--output"]) => vec![Effect::Unknown],
+            _ if READERS.contains(&self.verb) => Vec::new(),
+            ("fetch", _) if !has(&["-u", "--update-head-ok"]) => Vec::new(),
+            ("update-ref" | "symbolic-ref", Some("HEAD")) if self.arguments.operands.len() > 1 => {
+                vec![self.change()]
+            }
+            ("branch", _) if self.renames_own_branch() => vec![self.change()],
+            ("worktree", Some("add")) => {
+                let root = self
+                    .arguments
+                    .operands
+                    .get(1)
+                    .and_then(|root| self.scope.real(root));
+                vec![root.map_or(Effect::Unknown, Effect::AddsWorktree)]
+            }
             ("add" | "clean" | "mv" | "rm", _) if only_pretends => Vec::new(),
             ("commit", _) if has(&["--dry-run"]) => Vec::new(),
             ("apply", _) if has(&["--check", "--stat", "--numstat"]) && !has(&["--apply"]) => {
@@ -192,6 +216,11 @@ impl Call<'_> {
         }
     }
 
+    fn renames_own_branch(&self) -> bool {
+        let arguments = Arguments::read(self.words, &[]);
+        arguments.has(&["-m", "-M", "--move"]) && arguments.operands.len() == 1
+    }
+
     fn knows_all(&self) -> bool {
         self.words.iter().all(Option::is_some)
     }
@@ -212,17 +241,38 @@ impl Call<'_> {
         if let Some(folder) = &self.folder
             && self.arguments.count(&["-f", "--force"]) > 1
         {
-            let is_narrowed =
-                !self.arguments.operands.is_empty() || self.arguments.has(&["-e", "--exclude"]);
-            let takes_all =
-                self.arguments.has(&["-d"]) && self.arguments.has(&["-x"]) && !is_narrowed;
-            effects.push(if takes_all {
-                Effect::RemovesNested(folder.clone())
-            } else {
-                Effect::RemovesBelow(folder.clone())
-            });
+            effects.push(Effect::RemovesBelow(folder.clone()));
+            if self.arguments.has(&["-x", "-X"])
+                && (self.arguments.has(&["-d"]) || !self.arguments.operands.is_empty())
+            {
+                let nested = worktrees_of(folder)
+                    .into_iter()
+                    .filter(|root| self.cleans_away(root, folder));
+                effects.extend(nested.map(Effect::Removes));
+            }
         }
         effects
+    }
+
+    /// A pattern of `--exclude` is taken to spare a worktree if it fits any name on the way there.
+    fn cleans_away(&self, root: &Path, folder: &Path) -> bool {
+        let Some(way) = root.strip_prefix(folder).ok().filter(|_| root != folder) else {
+            return false;
+        };
+        let spares = |pattern: &Word| {
+            let Some(pattern) = pattern else { return true };
+            let mut globs = pattern
+                .split('/')
+                .filter_map(|part| glob::Pattern::new(part).ok());
+            globs.any(|glob| way.iter().any(|name| glob.matches(&name.to_string_lossy())))
+        };
+        let named = &self.arguments.operands;
+        let is_named = named.is_empty()
+            || named
+                .iter()
+                .filter_map(|path| self.scope.real(path))
+                .any(|path| root.starts_with(path));
+        is_named && !self.arguments.values(&["-e", "--exclude"]).any(spares)
     }
 
     fn stash(&self) -> Vec<Effect> {
@@ -282,6 +332,7 @@ impl Call<'_> {
     }
 
     fn config(&self) -> Vec<Effect> {
+        let arguments = Arguments::read(self.words, &["-f", "--file", "--type"]);
         const CHANGES: [&str; 6] = [
             "--unset",
             "--unset-all",
@@ -290,13 +341,10 @@ impl Call<'_> {
             "--edit",
             "-e",
         ];
-        let is_named_reading = matches!(self.arguments.operand(0), Some("get" | "list"))
-            || self
-                .arguments
-                .has(&["--get", "--get-all", "--get-regexp", "--list", "-l"]);
-        let is_one_key =
-            self.arguments.operands.len() == 1 && self.arguments.operand(0) != Some("edit");
-        if is_named_reading || (is_one_key && !self.arguments.has(&CHANGES)) {
+        let is_named_reading = matches!(arguments.operand(0), Some("get" | "list"))
+            || arguments.has(&["--get", "--get-all", "--get-regexp", "--list", "-l"]);
+        let is_one_key = arguments.operands.len() == 1 && arguments.operand(0) != Some("edit");
+        if is_named_reading || (is_one_key && !arguments.has(&CHANGES)) {
             return Vec::new();
         }
         let is_ours = |word: &String| {
@@ -308,11 +356,10 @@ impl Call<'_> {
         };
         // The key is the first operand, or the second after a verb such as `set`.
         let has_verb = matches!(
-            self.arguments.operand(0),
+            arguments.operand(0),
             Some("set" | "unset" | "remove-section" | "rename-section")
         );
-        let key = self
-            .arguments
+        let key = arguments
             .operands
             .get(usize::from(has_verb))
             .cloned()
@@ -339,11 +386,18 @@ fn only_worktree_ending_in(name: &str, folder: &Path) -> Option<PathBuf> {
     if name.starts_with(['/', '.']) && name.contains('/') {
         return None;
     }
-    let listed = registry::list(&Repo::containing(folder).ok()?.common_dir).ok()?;
-    let mut fitting = listed
+    let mut fitting = worktrees_of(folder)
         .into_iter()
-        .filter_map(|listed| listed.root)
         .filter(|root| root.ends_with(name));
     let root = fitting.next()?;
     fitting.next().is_none().then(|| identity::resolve(&root))
+}
+
+fn worktrees_of(folder: &Path) -> Vec<PathBuf> {
+    let listed = Repo::containing(folder).and_then(|repo| registry::list(&repo.common_dir));
+    listed
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(|listed| listed.root)
+        .collect()
 }

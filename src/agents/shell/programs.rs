@@ -196,10 +196,10 @@ fn edit_in_place(program: &str, words: &[Word], scope: &Scope) -> Vec<Effect> {
     }
     let edits = |word: &Word| {
         let option = word.as_deref().unwrap_or_default();
-        option.starts_with("--in-place")
+        option.starts_with("--i")
             || option.strip_prefix('-').is_some_and(|letters| {
                 letters
-                    .trim_start_matches(['0', 'E', 'l', 'n', 'p', 'r', 's', 'z'])
+                    .trim_start_matches(['0', 'E', 'l', 'n', 'p', 'r', 's', 'u', 'z'])
                     .starts_with('i')
             })
     };
@@ -228,7 +228,19 @@ fn find(words: &[Word], scope: &Scope) -> Vec<Effect> {
             .flatten()
             .any(|word| wanted.contains(&word.as_str()))
     };
-    if !has(&["-delete", "rm", "mv", "git"]) {
+    let runs = |programs: &[&str]| {
+        words.windows(2).any(|pair| match pair {
+            [Some(action), Some(program)] => {
+                action.starts_with("-exec")
+                    && programs.contains(&program.trim_start_matches("/bin/"))
+            }
+            _ => false,
+        })
+    };
+    if !has(&["-delete"]) && !runs(&["rm", "mv"]) {
+        if runs(&["git", "sh", "bash"]) {
+            return vec![Effect::EndangersUnknown];
+        }
         let may_write = has(&[
             "-exec", "-execdir", "-ok", "-okdir", "-fls", "-fprint", "-fprint0", "-fprintf",
         ]);

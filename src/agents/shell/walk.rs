@@ -160,7 +160,13 @@ impl Walker {
 
     fn pipeline(&mut self, pipeline: &Pipeline, scope: &mut Scope) {
         if let [command] = &pipeline.seq[..] {
-            return self.command(command, scope);
+            self.command(command, scope);
+            if pipeline.bang
+                && let Some(folder) = self.failed_cd.take()
+            {
+                scope.go_to(Some(folder));
+            }
+            return;
         }
         for command in &pipeline.seq {
             self.command(command, &mut scope.clone());
@@ -473,6 +479,7 @@ impl Walker {
         match wrapper {
             "command" if arguments.has(&["-v", "-V"]) => return,
             "command" | "builtin" => return self.run(&words, input, scope),
+            "time" if arguments.has(&["-o", "--output"]) => self.note(Effect::Unknown),
             "timeout" if !words.is_empty() => drop(words.remove(0)),
             "xargs" if !words.is_empty() => match arguments.value(&["-I"]).flatten() {
                 Some(placeholder) => words

@@ -21,7 +21,7 @@ use crate::sys::duration::Duration;
 #[command(override_usage = "git fresh [check] [ROOT] [OPTIONS]
        git fresh fix|reset|catalog [ROOT] [OPTIONS]
        git fresh undo [ID] [--list]
-       git fresh allow --ticket FILE --reason TEXT PATH...
+       git fresh allow [--ticket FILE] --reason TEXT PATH...
        git fresh run|test [ROOT] [OPTIONS] -- CMD...")]
 pub struct Args {
     #[command(subcommand)]

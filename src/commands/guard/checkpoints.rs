@@ -174,10 +174,7 @@ fn endangered(script: &Script, own: &[Repo]) -> BTreeSet<PathBuf> {
             Effect::Writes(path) | Effect::ChangesCheckout { folder: path, .. } => {
                 touched.push(path.clone())
             }
-            Effect::Removes(path)
-            | Effect::Moves(path)
-            | Effect::RemovesBelow(path)
-            | Effect::RemovesNested(path) => {
+            Effect::Removes(path) | Effect::Moves(path) | Effect::RemovesBelow(path) => {
                 emptied.push(path.clone());
             }
             Effect::RemovesSomeWorktree(folder) => {

@@ -62,6 +62,9 @@ pub struct Actor {
     pub entered: Option<Home>,
     /// The checkout in which it last stood.
     pub last_root: Option<StoredPath>,
+    /// The last few worktrees that it has added itself.
+    #[serde(default)]
+    pub added: Vec<StoredPath>,
 }
 
 /// The linked worktree that an actor belongs to.

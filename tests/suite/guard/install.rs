@@ -40,7 +40,7 @@ fn the_installed_command_denies_for_each_agent() {
 #[test]
 fn keeps_all_else_through_a_symlink_and_can_be_repeated_and_undone() {
     let lab = Lab::new();
-    let own = json!({"z": 1, "hooks": {"Stop": [], "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}]}, "a": "é"});
+    let own = json!({"z": 1, "hooks": {"Notification": [], "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}]}, "a": "é"});
     let original = format!("{own:#}\n")
         .replace("  ", "\t")
         .replace(": 1,", ": 1.50000000000000000001,")

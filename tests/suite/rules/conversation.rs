@@ -181,3 +181,20 @@ fn the_rules_hold_with_no_id_and_with_damaged_notes() {
     lab.sh(".", "rm -r ~/.local; touch ~/.local");
     talk.write("repo/README", "x").is("ask", "(stray)");
 }
+
+#[test]
+fn settings_that_lose_our_entry_are_asked_about_and_those_that_keep_it_are_not() {
+    let lab = Lab::with_repo("git wt-guard install --agent claude --project");
+    let file = "repo/.claude/settings.json";
+    let talk = Talk::start(&lab, "repo");
+    talk.write(file, r#"{"model": "other"}"#)
+        .is("ask", "(consent)");
+    talk.shell("echo {} > .claude/settings.json")
+        .is("ask", "(consent)");
+    talk.write(
+        file,
+        &lab.read(file)
+            .replacen('{', "{\n  \"model\": \"other\",", 1),
+    )
+    .passes();
+}

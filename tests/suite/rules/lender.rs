@@ -62,3 +62,13 @@ fn a_borrower_far_away_counts_once_an_audit_has_seen_it() {
     );
     talk.event("PreToolUse", deep).passes();
 }
+
+#[test]
+fn the_way_out_works_where_only_the_objects_would_go() {
+    let lab = Lab::with_repo("git clone -q --shared . ../clone");
+    let talk = Talk::start(&lab, "repo");
+    let question = talk.shell("rm -rf .git/objects");
+    lab.sh(".", question.is("ask", "(lender)").way_out());
+    talk.shell("rm -rf .git/objects").passes();
+    lab.sh("clone", "git fsck");
+}

@@ -17,6 +17,8 @@ fn every_way_to_remove_a_used_worktree_is_asked_about() {
         "rm -rf .claude",
         "rm .claude/worktrees/one/.git",
         "git clean -ffdx",
+        "git clean -ffdX -e .env .claude",
+        "rm -rf .git/worktrees/one",
         "mv .git ../elsewhere",
         "cd .. && mv repo old",
     ] {
@@ -26,6 +28,8 @@ fn every_way_to_remove_a_used_worktree_is_asked_about() {
         );
     }
     talk.shell("rm -rf .claude/worktrees/one/src; ln -s .claude link; rm -rf link; git clean -fdx")
+        .passes();
+    talk.shell("git clean -ffdx -e /.claude/; git clean -ffdx build")
         .passes();
     drop(user);
     talk.shell("git worktree remove -f one").passes();

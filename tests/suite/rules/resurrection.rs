@@ -223,3 +223,14 @@ fn a_long_history_is_judged_by_its_newest_part_until_it_is_read_in_the_backgroun
     talk.write("repo/early", "").is("ask", "\"early\"");
     assert!(!lab.exists("repo/.git/upkeep/cache/deleted-so-far"));
 }
+
+#[test]
+fn a_file_that_git_brings_back_and_commits_in_one_command_is_told_of() {
+    for step in ["restore -s HEAD~ src", "checkout HEAD~ -- src"] {
+        let lab = Lab::with_repo(DELETE_HELPER);
+        let command = format!("git {step} && git add -A && git commit -qm back");
+        Talk::start(&lab, "repo")
+            .shell(&command)
+            .is("warn", "has brought back");
+    }
+}

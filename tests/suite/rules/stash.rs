@@ -27,6 +27,8 @@ fn a_stash_that_saves_nothing_does_not_cover_the_pop_after_it() {
         "{ADD_WORKTREE}; put README by-a-person; git stash -q"
     ));
     let talk = Talk::start(&lab, "wt");
+    talk.shell("git fetch && git add -A && git stash && git stash pop")
+        .is("ask", "(stash)");
     talk.write("wt/untracked", "x").passes();
     talk.shell("git stash && git log -1 && git stash pop")
         .is("ask", "This worktree has no entry");
@@ -46,5 +48,17 @@ fn an_entry_stays_ours_when_its_branch_goes_to_another_worktree() {
         .passes();
     lab.sh("repo", "git switch -q wt");
     talk.shell("git stash pop").passes();
+    assert_eq!(lab.read("wt/README"), "x\n");
+}
+
+#[test]
+fn a_conversation_may_carry_its_own_entry_to_another_worktree() {
+    let lab = Lab::with_repo(ADD_WORKTREE);
+    let talk = Talk::start(&lab, "repo");
+    talk.shell("put README x; git stash -q").passes();
+    Talk::start(&lab, "wt")
+        .shell("git stash pop")
+        .is("ask", "(stash)");
+    talk.shell("cd ../wt && git stash pop").passes();
     assert_eq!(lab.read("wt/README"), "x\n");
 }

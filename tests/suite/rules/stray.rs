@@ -130,3 +130,34 @@ fn a_conversation_whose_worktree_has_gone_is_shown_the_way_back() {
         .passes();
     talk.write("wt/README", "x").passes();
 }
+
+#[test]
+fn a_search_and_a_worktree_of_its_own_making_are_no_straying() {
+    let lab = Lab::with_repo(ADD_WORKTREE);
+    let talk = Talk::start(&lab, "wt");
+    talk.shell("find ../repo -name git -exec grep -l git {} +")
+        .passes();
+    talk.shell("git worktree add -q -b baseline ../baseline")
+        .passes();
+    talk.shell("cd ../baseline && git reset -q --hard && ls > out")
+        .passes();
+    talk.shell("git worktree add ../repo").passes();
+    talk.shell("find ../repo -name x -exec rm {} +")
+        .is("ask", "would remove files in");
+    for step in [
+        "update-ref HEAD wt",
+        "symbolic-ref HEAD refs/heads/x",
+        "branch -m x",
+    ] {
+        talk.shell(&format!("git -C ../repo {step}"))
+            .is("ask", "(stray)");
+    }
+}
+
+#[test]
+fn a_free_conversation_stays_free_when_it_is_resumed_in_a_worktree() {
+    let lab = Lab::with_repo(ADD_WORKTREE);
+    let talk = Talk::start(&lab, "repo").at("wt");
+    talk.event("SessionStart", serde_json::json!({"source": "resume"}));
+    talk.write("repo/README", "x").passes();
+}

@@ -44,11 +44,10 @@ fn step_that_lowers_the_guard(situation: &Situation) -> Option<String> {
             let lowers = |effect: &Effect| match effect {
                 Effect::LowersGuard => true,
                 Effect::Writes(path) => {
-                    holds_our_settings(path) && has_our_words(shell.command.as_bytes())
+                    (holds_our_settings(path) && has_our_words(shell.command.as_bytes()))
+                        || holds_our_entry(path)
                 }
-                Effect::Removes(path) | Effect::Moves(path) => {
-                    is_an_agents_file(path) && is_ours_now(path)
-                }
+                Effect::Removes(path) | Effect::Moves(path) => holds_our_entry(path),
                 _ => false,
             };
             let is_lowered = situation.coming_effects().iter().any(lowers);
@@ -56,8 +55,10 @@ fn step_that_lowers_the_guard(situation: &Situation) -> Option<String> {
         }
         ToolCall::Write(files) if situation.is_before_a_tool() => {
             let lowering = files.iter().find(|file| match &file.change {
-                FileChange::Put(text) => holds_our_settings(&file.path) && has_our_words(text),
-                FileChange::Remove => is_an_agents_file(&file.path) && is_ours_now(&file.path),
+                FileChange::Put(text) => {
+                    holds_our_settings(&file.path) && changes_our_lines(&file.path, text)
+                }
+                FileChange::Remove => holds_our_entry(&file.path),
             });
             lowering.map(|file| format!("this change to {}", cite(&file.path)))
         }
@@ -70,8 +71,23 @@ fn has_our_words(text: &[u8]) -> bool {
     OUR_WORDS.iter().any(|word| text.contains_str(word))
 }
 
-fn is_ours_now(file: &Path) -> bool {
-    input::read(file, input::SMALL).is_ok_and(|text| has_our_words(&text))
+/// A whole document is compared with the file. Of an edit we know only the text that it puts in.
+fn changes_our_lines(file: &Path, text: &[u8]) -> bool {
+    fn our_lines(text: &[u8]) -> Vec<&[u8]> {
+        text.lines()
+            .filter(|line| has_our_words(line))
+            .map(<[u8]>::trim_ascii)
+            .collect()
+    }
+    if text.starts_with(b"{") && serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok() {
+        return our_lines(text) != our_lines(&input::read(file, input::SMALL).unwrap_or_default());
+    }
+    has_our_words(text)
+}
+
+fn holds_our_entry(file: &Path) -> bool {
+    is_an_agents_file(file)
+        && input::read(file, input::SMALL).is_ok_and(|text| has_our_words(&text))
 }
 
 fn holds_our_settings(path: &Path) -> bool {

@@ -8,6 +8,7 @@ use super::situation::Situation;
 use crate::agents::shell::Effect;
 use crate::borrowing::at_stake;
 use crate::error::Result;
+use crate::git::layout;
 use crate::sys::paths;
 use crate::text::{cite, count, quote};
 
@@ -61,9 +62,14 @@ fn judge(folder: &Path, verb: &str, borrowers: &BTreeSet<PathBuf>) -> Option<Fin
         .iter()
         .map(|borrower| quote(paths::parent(borrower)))
         .collect();
+    // `--release` takes a repository, or a folder above one.
+    let git_dir = [folder, paths::parent(folder)]
+        .into_iter()
+        .find(|place| layout::is_git_dir(place));
+    let released = git_dir.map_or(folder, layout::home_of);
     let way_out = format!(
         "Give each clone objects of its own, and then try again:\n    git alternates-fix --release {} {}",
-        quote(folder),
+        quote(released),
         Vec::from_iter(roots).join(" ")
     );
     Some(Finding::new(Rule::Lender, folder, "", what, way_out))

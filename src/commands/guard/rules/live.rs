@@ -6,7 +6,6 @@ use bstr::ByteSlice;
 
 use super::finding::{Finding, Rule};
 use super::situation::Situation;
-use crate::agents::shell::Effect;
 use crate::error::{Error, Result};
 use crate::sys::process::ProcessTable;
 use crate::text::cite;
@@ -15,17 +14,7 @@ use crate::worktree::users::{self, UsedWorktree};
 const MOST_USERS_NAMED: usize = 3;
 
 pub fn applies(situation: &Situation) -> bool {
-    situation.folders_that_go().next().is_some() || swept_checkouts(situation).next().is_some()
-}
-
-fn swept_checkouts(situation: &Situation) -> impl Iterator<Item = &Path> {
-    situation
-        .coming_effects()
-        .iter()
-        .filter_map(|effect| match effect {
-            Effect::RemovesNested(folder) => Some(folder.as_path()),
-            _ => None,
-        })
+    situation.folders_that_go().next().is_some()
 }
 
 pub fn examine(situation: &Situation) -> Result<Vec<Finding>> {
@@ -42,11 +31,6 @@ pub fn examine(situation: &Situation) -> Result<Vec<Finding>> {
                 .iter()
                 .map(|used| judge(used, folder, verb)),
         );
-    }
-    for folder in swept_checkouts(situation) {
-        let mut nested = users::at_stake(folder, nearby, &processes)?;
-        nested.retain(|used| used.root != folder && used.root.starts_with(folder));
-        findings.extend(nested.iter().map(|used| judge(used, &used.root, "remove")));
     }
     Ok(findings)
 }

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::status::{Depth, Status};
-use crate::git::{ObjectId, abbreviate, checkout, refs};
+use crate::git::{ObjectId, StoredId, abbreviate, checkout, refs};
 use crate::history::likeness;
 use crate::history::resurrection::{Lookup, Resemblance, Resurrection};
 use crate::sys::duration::Duration;
@@ -175,20 +175,28 @@ fn made_by_command(checkout: &Checkout, situation: &Situation) -> Result<Vec<Fin
         }
     };
     // A command that also commits has made its files part of the new HEAD.
-    let old_head = situation
+    let mut old_head = situation
         .before
         .as_ref()
         .and_then(|before| before.head)
-        .filter(|_| {
-            situation.here.as_ref() == Some(checkout)
-                && !situation
-                    .script
-                    .runs_git(&["checkout", "merge", "pull", "rebase", "reset", "switch"])
-        });
-    if old_head.is_some() {
-        let written =
-            written_by_command(situation).filter_map(|path| path.strip_prefix(&checkout.root).ok());
-        candidates.extend(written.map(Path::to_owned));
+        .filter(|_| situation.here.as_ref() == Some(checkout));
+    if let Some(StoredId(old)) = old_head
+        && let Some(head) = refs::resolve(&repo, "HEAD")?
+    {
+        let objects = Objects::open(&repo)?;
+        let may_move_head = situation
+            .script
+            .runs_git(&["checkout", "merge", "pull", "rebase", "reset", "switch"]);
+        if !may_move_head || objects.parents(head)? == [old] {
+            let committed = objects.diff_commits(old, head)?.into_iter();
+            candidates.extend(
+                committed
+                    .filter(|file| file.is_addition())
+                    .map(|file| file.path),
+            );
+        } else {
+            old_head = None;
+        }
     }
     let since = situation
         .before

@@ -10,7 +10,10 @@ use crate::agents::{HookCall, Moment, ToolCall, WrittenFile};
 use crate::commands::guard::memory::{Actor, Home, Memory, Notes, Running, Topic, add_new};
 use crate::git::{StoredId, refs};
 use crate::sys::paths;
+use crate::sys::stored::StoredPath;
 use crate::worktree::checkout::Checkout;
+
+const MOST_ADDED: usize = 8;
 
 pub struct Situation {
     pub hook: HookCall,
@@ -23,6 +26,8 @@ pub struct Situation {
     /// The checkout of each file of a write tool, by the file's folder.
     checkouts: HashMap<PathBuf, Option<Checkout>>,
     pub home: Option<Home>,
+    /// The worktrees that this conversation or subagent has added itself.
+    pub added: Vec<StoredPath>,
     /// The conversation or subagent has just begun, or this is the first that we hear of it.
     pub is_start: bool,
     /// A shell command of this conversation may have moved a HEAD since we last looked.
@@ -62,8 +67,14 @@ impl Situation {
                     .or_insert_with(|| Checkout::holding_near(folder, at_cwd.as_slice()));
             }
         }
+        let script = script.unwrap_or_default();
         let known = memory.notes.actor(&hook.subagent).cloned();
-        let actor = follow_actor(&hook, at_cwd.map(|checkout| checkout.top()), &memory.notes);
+        let actor = follow_actor(
+            &hook,
+            &script,
+            at_cwd.map(|checkout| checkout.top()),
+            &memory.notes,
+        );
         if known.as_ref() != Some(&actor) {
             memory.change(|notes| {
                 notes
@@ -72,7 +83,6 @@ impl Situation {
                 notes.actors.push(actor.clone());
             });
         }
-        let script = script.unwrap_or_default();
         let may_be_own_doing = hook.moment.is_after_tool()
             || memory
                 .notes
@@ -86,6 +96,7 @@ impl Situation {
                 || hook.moment == Moment::Start
                 || matches!(hook.call, ToolCall::EnterWorktree(_)),
             home: actor.belongs_to().cloned(),
+            added: actor.added,
             memory: memory.clone(),
             hook,
             script,
@@ -156,7 +167,12 @@ fn changed_by_git(script: &Script, here: &[Checkout]) -> Vec<Checkout> {
 }
 
 /// Gives the actor of this event as it is from now on. `standing` is the checkout of its working directory.
-fn follow_actor(hook: &HookCall, standing: Option<Checkout>, notes: &Notes) -> Actor {
+fn follow_actor(
+    hook: &HookCall,
+    script: &Script,
+    standing: Option<Checkout>,
+    notes: &Notes,
+) -> Actor {
     let as_home = |checkout: &Checkout| {
         let home = Home {
             root: checkout.root.clone().into(),
@@ -173,6 +189,8 @@ fn follow_actor(hook: &HookCall, standing: Option<Checkout>, notes: &Notes) -> A
         (Some(known), _) if hook.moment != Moment::Start => {
             (home, entered) = (known.home.clone(), known.entered.clone())
         }
+        // One that began in the main checkout stays free, wherever it is taken up again.
+        (Some(known), _) if known.home.is_none() => home = None,
         // A subagent that has no worktree of its own starts wherever its parent's shell happens to stand.
         (None, Some(parent)) if home.is_none() || parent.last_root == last_root => {
             home = parent.belongs_to().cloned()
@@ -191,7 +209,21 @@ fn follow_actor(hook: &HookCall, standing: Option<Checkout>, notes: &Notes) -> A
         }
         _ => {}
     }
+    let mut added = notes
+        .actor(&hook.subagent)
+        .map(|known| known.added.clone())
+        .unwrap_or_default();
+    for effect in &script.effects {
+        if let Effect::AddsWorktree(root) = effect
+            && hook.moment == Moment::BeforeTool
+            && !root.join(".git").exists()
+        {
+            added.push(root.into());
+        }
+    }
+    added.drain(..added.len().saturating_sub(MOST_ADDED));
     Actor {
+        added,
         subagent: hook.subagent.clone(),
         home,
         entered,

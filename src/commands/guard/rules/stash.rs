@@ -4,8 +4,10 @@ use std::path::Path;
 
 use super::finding::{Finding, Rule};
 use super::situation::Situation;
+use crate::agents::HookCall;
 use crate::agents::shell::{Effect, StashStep};
 use crate::error::Result;
+use crate::git::digest;
 use crate::git::repo::Repo;
 use crate::git::status::{Depth, Status};
 use crate::text::cite;
@@ -33,16 +35,27 @@ pub fn examine(situation: &Situation) -> Result<Vec<Finding>> {
     };
     steps.retain(|(other, ..)| other.dirs.common_dir == checkout.dirs.common_dir);
     let repo = checkout.open()?;
+    let HookCall {
+        session, subagent, ..
+    } = &situation.hook;
+    let actor = session
+        .as_ref()
+        .map(|session| digest(format!("{session} {subagent:?}").as_bytes()));
     if !situation.is_before_a_tool() {
         let pushes = steps.iter().filter(|(other, step, _)| {
             *other == checkout && matches!(step, StashStep::Push { .. })
         });
         if let Some(before) = &situation.before {
-            stashes::note_new(&repo, before.top_of_stash.map(|top| top.0), pushes.count())?;
+            stashes::note_new(
+                &repo,
+                actor.as_deref(),
+                before.top_of_stash.map(|top| top.0),
+                pushes.count(),
+            )?;
         }
         return Ok(Vec::new());
     }
-    let entries = stashes::list(&repo)?;
+    let entries = stashes::list(&repo, actor.as_deref())?;
     let takes_any = steps
         .iter()
         .any(|(_, step, _)| !matches!(step, StashStep::Push { .. }));
@@ -54,13 +67,18 @@ pub fn examine(situation: &Situation) -> Result<Vec<Finding>> {
         return Ok(Vec::new());
     }
     // This is the usual accident: `git stash` has nothing to save, and the `pop` after it takes what was there.
-    if let (_, StashStep::Push { with_untracked }, 0) = steps[0]
-        && !has_changes(&repo, with_untracked)?
+    if let (_, StashStep::Push { with_untracked }, position) = steps[0]
+        && situation.script.effects[..position].iter().all(only_stages)
+        && !has_changes(&repo, with_untracked || position > 0)?
     {
         steps.remove(0);
     }
     let steps: Vec<_> = steps.into_iter().map(|(_, step, _)| step).collect();
     Ok(judge(&steps, &entries))
+}
+
+fn only_stages(effect: &Effect) -> bool {
+    matches!(effect, Effect::ChangesCheckout { verb, .. } if verb == "add")
 }
 
 fn has_changes(repo: &Repo, with_untracked: bool) -> Result<bool> {
@@ -111,7 +129,7 @@ fn describe(verb: &str, entry: &StashEntry, maker: &Path, own: Option<usize>) ->
         cite(maker)
     );
     let way_out = match own {
-        Some(position) => format!("Name the newest entry of this worktree:\n    git stash {verb} 'stash@{{{position}}}'"),
+        Some(position) => format!("Name the newest entry of this worktree, as in:\n    git stash {verb} 'stash@{{{position}}}'"),
         None => "This worktree has no entry, and `git stash` makes none when there is nothing to save. Leave that step out.".into(),
     };
     Finding::new(

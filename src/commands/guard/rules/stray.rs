@@ -38,6 +38,7 @@ fn is_foreign(checkout: &Checkout, situation: &Situation) -> bool {
         top.root != *home.root
             && identity::is_same(&top.dirs.common_dir, &home.common_dir)
             && !is_open
+            && !situation.added.iter().any(|added| **added == top.root)
     })
 }
 
@@ -123,6 +124,10 @@ fn judge(
         "conversation"
     };
     let (deed, advice) = match change {
+        Change::File(path) if path == other => (
+            "remove files".into(),
+            format!("Your own is {}.", cite(&*home.root)),
+        ),
         Change::File(path) => {
             let own = paths::joined(&home.root, paths::below(other, path));
             (
