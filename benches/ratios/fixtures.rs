@@ -106,6 +106,60 @@ impl Yard {
         ));
     }
 
+    /// A history in the manner of git's own: 2,000 files in three large folders, and topics of three commits each that
+    /// start up to 200 merges back. Every third topic adds a file, and every twentieth deletes one.
+    pub fn repository_with_merges(&self, name: &str, commits: usize) {
+        self.sh(&format!("git init -q {name}"));
+        let mut import = self
+            .command(&format!("git -C {name} fast-import --quiet"))
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut out = BufWriter::new(import.stdin.take().unwrap());
+        let path = |n: usize| format!("{}file-{n}.c", ["", "doc/", "t/", "t/"][n % 4]);
+        let put = |path: &str, mark: usize| {
+            let text = format!("/* {path} */\nint revision(void)\n{{\n\treturn {mark};\n}}\n");
+            format!("M 644 inline {path}\ndata {}\n{text}\n", text.len())
+        };
+        let mut commit = |branch: &str, mark: usize, parents: String, changes: &str| {
+            let time = 1_500_000_000 + mark * 600;
+            write!(out, "commit {branch}\nmark :{mark}\ncommitter Bench <bench@example.com> {time} +0000\ndata 6\nchange\n{parents}{changes}").unwrap();
+        };
+        let first: String = (0..2000)
+            .map(path)
+            .chain(["COPYING".into()])
+            .map(|path| put(&path, 0))
+            .collect();
+        commit("refs/heads/main", 4, String::new(), &first);
+        for topic in 2..=commits / 4 {
+            let mut parent = 4 * topic.saturating_sub(1 + topic * 7919 % 200).max(1);
+            let mut all = String::new();
+            for mark in 4 * topic - 3..4 * topic {
+                let mut changes = put(&path(mark * 104_729 % 2000), mark)
+                    + &put(&path(mark * 1_299_709 % 2000), mark);
+                if mark % 4 == 1 && topic % 3 == 0 {
+                    changes += &put(&path(2000 + topic), mark);
+                } else if mark % 4 == 2 && topic % 20 == 0 && topic > 300 {
+                    changes += &format!("D {}\n", path(2000 + (topic - 300) / 3 * 3));
+                }
+                commit("refs/topic", mark, format!("from :{parent}\n"), &changes);
+                all += &changes;
+                parent = mark;
+            }
+            commit(
+                "refs/heads/main",
+                4 * topic,
+                format!("merge :{parent}\n"),
+                &all,
+            );
+        }
+        drop(out);
+        assert!(import.wait().unwrap().success());
+        self.sh(&format!(
+            "cd {name}; git repack -qadf; git reset -q --hard; sleep 1; git status -s; sync"
+        ));
+    }
+
     /// `repository` is only read.
     pub fn clone_of(&self, repository: &str, name: &str) {
         let mut clone = self.command("git clone -q --shared");

@@ -45,7 +45,7 @@ fn prepare_write(yard: &Yard, dir: &str, file: &str, content: &str) {
     );
 }
 
-fn new_text(lines: usize) -> String {
+pub fn new_text(lines: usize) -> String {
     (0..lines)
         .map(|line| format!("\tresult_{line} = compute(input, {line}, flags);\n"))
         .collect()

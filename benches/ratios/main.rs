@@ -1,13 +1,16 @@
 //! Each speed target beside its baseline, at the usual size and at ten times that. See `docs/performance.md`.
 //!
 //! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `timeline`, `prune`,
-//! `alternates`) and sizes (`x1`, `x10`). The words `replay`, `new-file`, `writes` and `shell` measure on a real repository, whose path follows.
+//! `alternates`) and sizes (`x1`, `x10`). The words `first-run`, `new-file`, `replay`, `reverts`, `writes` and `shell`
+//! measure on a real repository, whose path follows.
 
 mod false_alarms;
 mod fixtures;
+mod history;
 mod hook;
 mod measure;
 mod replay;
+mod reverts;
 mod timeline;
 
 use fixtures::Yard;
@@ -21,6 +24,10 @@ fn main() {
     match &words[..] {
         [verb, repository] if verb == "replay" => return replay::run(repository),
         [verb, repository] if verb == "new-file" => return hook::run_on_real_history(repository),
+        [verb, repository] if verb == "first-run" => {
+            return history::run_on_real_history(repository);
+        }
+        [verb, repository] if verb == "reverts" => return reverts::run(repository),
         [verb, repository] if verb == "writes" => return false_alarms::replay_writes(repository),
         [verb, repositories @ ..] if verb == "shell" => {
             return false_alarms::judge_shell_lines(repositories);
@@ -28,7 +35,7 @@ fn main() {
         _ => {}
     }
     let groups = [
-        ("history", history as fn(&Yard, usize)),
+        ("history", history::run as fn(&Yard, usize)),
         ("clean", clean),
         ("hook", hook::run),
         ("timeline", timeline::run),
@@ -51,37 +58,6 @@ fn main() {
             group(&Yard::new(), scale);
         }
     }
-}
-
-fn history(yard: &Yard, scale: usize) {
-    let commits = 20_000 * scale;
-    yard.repository("repo", 2_000, commits);
-    yard.sh("for n in $(seq 50); do echo src/$((n % 40))/new-$n.c; done > planned");
-    let script = once(
-        yard.script("while read -r path; do git -C repo log -1 --diff-filter=D --pretty=%H -- $path; done < planned"),
-    );
-    let check = || once(yard.command("git fresh repo --paths-from planned"));
-    let cold = median(3, || {
-        yard.sh("rm -rf repo/.git/upkeep");
-        check()
-    });
-    let what = |cache| format!("fresh: 50 new paths, {commits} commits, {cache}");
-    report(
-        &what("first run"),
-        cold,
-        "`git log` per path",
-        script,
-        Target::Faster(5.0),
-        None,
-    );
-    report(
-        &what("cached"),
-        median(21, check),
-        "`git log` per path",
-        script,
-        Target::Faster(300.0),
-        None,
-    );
 }
 
 fn clean(yard: &Yard, scale: usize) {

@@ -6,8 +6,20 @@ use std::time::Instant;
 #[derive(Clone, Copy)]
 pub struct Sample {
     seconds: f64,
+    /// Of the command and all that it waited for.
+    cpu_seconds: f64,
     /// Of the command or the largest process that it waited for.
     megabytes: f64,
+}
+
+impl Sample {
+    /// Counts the time on all cores in place of that on the clock.
+    pub fn by_cpu(self) -> Self {
+        Self {
+            seconds: self.cpu_seconds,
+            ..self
+        }
+    }
 }
 
 pub enum Target {
@@ -36,8 +48,10 @@ pub fn once(mut command: Command) -> Sample {
     } else {
         1024.0
     };
+    let in_seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
     Sample {
         seconds,
+        cpu_seconds: in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime),
         megabytes: usage.ru_maxrss as f64 * unit / 1e6,
     }
 }
@@ -57,6 +71,7 @@ pub fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
 
 pub const ONE_SECOND: Sample = Sample {
     seconds: 1.0,
+    cpu_seconds: 1.0,
     megabytes: 0.0,
 };
 
@@ -72,6 +87,7 @@ pub fn mean(runs: usize, run: impl FnMut() -> Sample) -> Sample {
     let samples: Vec<_> = std::iter::repeat_with(run).take(runs).collect();
     Sample {
         seconds: samples.iter().map(|sample| sample.seconds).sum::<f64>() / runs as f64,
+        cpu_seconds: samples.iter().map(|sample| sample.cpu_seconds).sum::<f64>() / runs as f64,
         megabytes: samples
             .iter()
             .map(|sample| sample.megabytes)

@@ -42,6 +42,7 @@ impl Release {
                     show(&folder)
                 );
                 return Err(Error::usage(message).hint(Hint::NameRoots {
+                    above: paths::parent(&folder).into(),
                     folder: folder.into(),
                 }));
             }

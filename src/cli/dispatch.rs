@@ -1,7 +1,7 @@
 //! From each command's arguments to its verbs.
 
 use super::definition::without_dry_run;
-use super::driver::Driver;
+use super::driver::{Driver, Locking};
 use crate::agents::Features;
 use crate::commands::fresh::{Checkout, NextStep, Opened, Verdict};
 use crate::commands::guard::Direction;
@@ -39,7 +39,7 @@ pub fn fresh(args: fresh::Args, driver: &mut Driver) -> Result<u8> {
             Ok(status)
         }
         VerbArgs::Fix { network, .. } => driver.perform(fresh::Fix { checkout, network }),
-        VerbArgs::Reset(args) => driver.perform(fresh::Reset { checkout, args }),
+        VerbArgs::Reset(args) => driver.perform(fresh::Reset::new(checkout, args)),
         VerbArgs::Undo { list: true, .. } => driver.finish(&list_rescues(&checkout.repo, context)?),
         VerbArgs::Undo { id, .. } => driver.perform(UndoThrough::new(
             fresh::Undo {
@@ -52,17 +52,50 @@ pub fn fresh(args: fresh::Args, driver: &mut Driver) -> Result<u8> {
         VerbArgs::Allow(args) => driver.perform(fresh::Allow { checkout, args }),
         VerbArgs::Run {
             check,
+            reset,
+            ignored,
             wait,
             command,
-        } => driver.perform(fresh::RunJob::new(
-            checkout, check, *wait, command, context,
-        )?),
+        } => {
+            // A mistake in the inputs is told before any wait for the lock.
+            let inputs = fresh::Inputs::read(checkout, check, fresh::Stdin::LeftAlone, context)?;
+            let job = fresh::RunJob::new(checkout, check, *wait, command, &inputs);
+            if *reset {
+                return reset_and_run(checkout, &check.for_reset(*ignored), job, driver);
+            }
+            driver.perform(job)
+        }
         VerbArgs::Test { head, command, .. } => driver.perform(fresh::TestInClone {
             checkout,
             is_of_head: *head,
             words: command,
         }),
     }
+}
+
+/// The job's lock is held from before the reset, so that no other job comes between the two.
+fn reset_and_run(
+    checkout: &Checkout,
+    args: &fresh::ResetArgs,
+    mut job: fresh::RunJob,
+    driver: &Driver,
+) -> Result<u8> {
+    driver.require_consent::<fresh::Reset>()?;
+    let _locks = match driver.take_locks(&mut job)? {
+        Locking::Held(locks) => locks,
+        Locking::Busy(report) => return driver.finish(&report),
+    };
+    let report = driver.run(fresh::Reset::before_a_job(checkout, args))?;
+    let fresh::ResetReport::BeforeJob(done) = report else {
+        return driver.finish(&report);
+    };
+    if !driver.ui.is_json() {
+        done.actions
+            .iter()
+            .for_each(|action| driver.ui.stderr_line(action));
+    }
+    job.follow(done);
+    driver.perform(job)
 }
 
 fn offer_next_step(

@@ -18,6 +18,12 @@ pub struct Driver<'a> {
     _handover: Option<Handover>,
 }
 
+pub enum Locking<R> {
+    Held(Vec<Lock>),
+    /// The verb has ended, with this report.
+    Busy(R),
+}
+
 enum Admission {
     Locked(Lock),
     /// We may go on without a lock of our own.
@@ -63,25 +69,37 @@ impl<'a> Driver<'a> {
         !self.flags.yes && !self.flags.dry_run && self.ui.has_person_to_ask()
     }
 
-    pub fn run<V: Verb>(&self, mut verb: V) -> Result<V::Report> {
-        let Flags { dry_run, yes, .. } = self.flags;
-        let will_ask = self.will_ask();
-        if let Some(stakes) = V::NEEDS_CONSENT
-            && !(yes || dry_run || will_ask)
-        {
-            return Err(
+    pub fn require_consent<V: Verb>(&self) -> Result<()> {
+        match V::NEEDS_CONSENT {
+            Some(stakes) if !(self.flags.yes || self.flags.dry_run || self.will_ask()) => Err(
                 Error::usage(format!("{stakes}, and there is nobody to ask")).hint(Hint::PassYes),
-            );
+            ),
+            _ => Ok(()),
         }
+    }
 
+    /// A verb that runs while these are held does not take its worktree's lock again.
+    pub fn take_locks<V: Verb>(&self, verb: &mut V) -> Result<Locking<V::Report>> {
         let mut held = Vec::new();
         for request in verb.locks() {
             match self.enter(&request)? {
                 Admission::Locked(lock) => held.push(lock),
                 Admission::Free => {}
-                Admission::Barred(holder) => return verb.when_busy(&request.lock, holder),
+                Admission::Barred(holder) => {
+                    return verb.when_busy(&request.lock, holder).map(Locking::Busy);
+                }
             }
         }
+        Ok(Locking::Held(held))
+    }
+
+    pub fn run<V: Verb>(&self, mut verb: V) -> Result<V::Report> {
+        let dry_run = self.flags.dry_run;
+        self.require_consent::<V>()?;
+        let _locks = match self.take_locks(&mut verb)? {
+            Locking::Held(locks) => locks,
+            Locking::Busy(report) => return Ok(report),
+        };
         if !dry_run {
             verb.recover()?;
         }
@@ -93,7 +111,9 @@ impl<'a> Driver<'a> {
         if dry_run {
             return verb.preview(plan, &self.context);
         }
-        if will_ask && let Some(question) = verb.question(&plan, &self.context) {
+        if self.will_ask()
+            && let Some(question) = verb.question(&plan, &self.context)
+        {
             plan = verb.heed(plan, self.ui.ask(&question))?;
         }
         verb.apply(plan, &self.context)

@@ -1,5 +1,6 @@
 //! Every next step that we can suggest, each with its text.
 
+use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
@@ -97,36 +98,87 @@ pub enum Hint {
     Push { git: GitAt },
     #[strum(to_string = "`{git} fresh fix`")]
     FastForward { git: GitAt },
-    #[strum(to_string = "`{git} pull --rebase`")]
-    PullRebase { git: GitAt },
+    #[strum(to_string = "`{git} push -u {remote} HEAD`")]
+    Publish { git: GitAt, remote: Quoted },
+    #[strum(to_string = "`{git} push --force-with-lease={lease}{target}`")]
+    PushOverOwn {
+        git: GitAt,
+        lease: Quoted,
+        target: Arguments,
+    },
+    #[strum(to_string = "`{git} pull{options}`")]
+    Pull { git: GitAt, options: Arguments },
+    #[strum(to_string = "take that in before you push: `{git} cherry-pick{commits}`")]
+    PickTheirs { git: GitAt, commits: Arguments },
+    #[strum(
+        to_string = "see what each side has: `{git} log --oneline --left-right HEAD...{commit}`"
+    )]
+    CompareSides { git: GitAt, commit: String },
+    #[strum(
+        to_string = "move your own commits onto the base: `{git} rebase --onto {base} {parent}`"
+    )]
+    RebaseOnto {
+        git: GitAt,
+        base: String,
+        parent: String,
+    },
+    #[strum(to_string = "when you are done here: `{git} switch{target}`")]
+    LeaveFinished { git: GitAt, target: Arguments },
+    #[strum(to_string = "no branch holds these commits: `{git} switch -c {branch}`")]
+    StartBranch { git: GitAt, branch: String },
     #[strum(to_string = "`{git} switch --detach {commit}`")]
     SwitchToCommit { git: GitAt, commit: String },
     #[strum(to_string = "pass --expect COMMIT, or set an upstream")]
     SetUpstream,
     #[strum(to_string = "switch to a live branch, or publish this one again with `{git} push`")]
     PublishAgain { git: GitAt },
-    #[strum(to_string = "`{git} fetch`, then merge or rebase onto {base}")]
-    CatchUpWithBase { git: GitAt, base: Quoted },
-    #[strum(to_string = "see why: `{git} log HEAD..{commit} -- PATH`")]
-    SeeTheirLog { git: GitAt, commit: String },
+    #[strum(to_string = "rebase onto it, or merge it: `{git}{merge}`")]
+    CatchUpWithBase { git: GitAt, merge: Arguments },
+    #[strum(to_string = "see why: `{git} log HEAD..{commit} --{paths}`")]
+    SeeTheirLog {
+        git: GitAt,
+        commit: String,
+        paths: Arguments,
+    },
+    #[strum(to_string = "if that was not meant: `{git} cherry-pick -m 1{commits}`")]
+    PickReverted { git: GitAt, commits: Arguments },
+    #[strum(
+        to_string = "see what would be lost: `{git} log --first-parent -p -{count} {commit} --{paths}`"
+    )]
+    SeeReverted {
+        git: GitAt,
+        count: usize,
+        commit: String,
+        paths: Arguments,
+    },
     #[strum(to_string = "--offline compares with the last fetch")]
     GoOffline,
     #[strum(to_string = "--offline compares with the last fetch, {age} ago")]
     GoOfflineWithAge { age: String },
-    #[strum(to_string = "`git fetch --unshallow` brings the rest")]
-    Unshallow,
+    #[strum(to_string = "`{git} fetch --unshallow` brings the rest")]
+    Unshallow { git: GitAt },
 
     // These are about the files of a checkout.
     #[strum(to_string = "commit when you are ready, or set them aside with `{git} stash -u`")]
     CommitOrStash { git: GitAt },
-    #[strum(to_string = "commit the deletion, or bring a file back with `{git} restore PATH`")]
-    CommitOrRestore { git: GitAt },
+    #[strum(to_string = "commit the deletion, or undo it with `{git} restore --{paths}`")]
+    CommitOrRestore { git: GitAt, paths: Arguments },
+    #[strum(to_string = "commit the deletion, or undo it with `{git} checkout-index -u --all`")]
+    CommitOrRestoreAll { git: GitAt },
     #[strum(
         to_string = "`{git} ls-files -v` shows the bits that hide files; a submodule that is not checked out hides all"
     )]
     ShowIndexBits { git: GitAt },
     #[strum(to_string = "finish it: `{git} {operation} --continue`")]
     Continue { git: GitAt, operation: &'static str },
+    #[strum(
+        to_string = "resolve the conflicts and add those files, then `{git} {operation} --continue`"
+    )]
+    ResolveAndContinue { git: GitAt, operation: &'static str },
+    #[strum(to_string = "no running git can hold them: `rm{locks}`")]
+    RemoveLeftoverLocks { locks: Arguments },
+    #[strum(to_string = "`git config --file {file} core.bare false`")]
+    UnsetBare { file: Quoted },
     #[strum(to_string = "finish it: `{git} bisect reset`")]
     EndBisect { git: GitAt },
     #[strum(to_string = "once you are sure that no git is running here, remove {lock}")]
@@ -143,8 +195,8 @@ pub enum Hint {
         to_string = "a committed catalog cannot name its own commit: `{git} rm --cached .agent/index.json`"
     )]
     UntrackStaleCatalog { git: GitAt },
-    #[strum(to_string = "stop tracking it: `git rm --cached .agent/index.json`")]
-    UntrackCatalog,
+    #[strum(to_string = "stop tracking it: `{git} rm --cached .agent/index.json`")]
+    UntrackCatalog { git: GitAt },
     #[strum(
         to_string = "if it is meant to come back: `{git} fresh allow{ticket} --reason TEXT {path}`"
     )]
@@ -153,14 +205,16 @@ pub enum Hint {
         ticket: Arguments,
         path: Quoted,
     },
-    #[strum(to_string = "try again later, or queue with `git fresh run --wait 10m -- CMD`")]
-    QueueForLock,
+    #[strum(
+        to_string = "try again later, or wait for it with `{git} fresh run --wait 10m -- true`"
+    )]
+    QueueForLock { git: GitAt },
 
     // These are about `fix`, `reset` and `undo`.
     #[strum(to_string = "nothing was changed; --offline uses the last fetched state")]
     RetryOffline,
-    #[strum(to_string = "raise --timeout, or see why with `git fetch`")]
-    RaiseTimeout,
+    #[strum(to_string = "raise --timeout, or see why with `{git} fetch --dry-run`")]
+    RaiseTimeout { git: GitAt },
     #[strum(to_string = "nothing was changed; commit it, or move it out of the way")]
     CommitOrMoveAway,
     #[strum(to_string = "nothing was changed; move what is in the way")]
@@ -168,13 +222,13 @@ pub enum Hint {
     #[strum(to_string = "nothing was changed; move that away first")]
     MoveWorktreeOrMount,
     #[strum(to_string = "wait, or remove {lock} if it is a leftover")]
-    WaitForIndexLock { lock: Quoted },
+    WaitForLock { lock: Quoted },
     #[strum(to_string = "say where to go with --expect COMMIT")]
     NameCommit,
     #[strum(to_string = "fetch it there")]
     FetchInSubmodule,
-    #[strum(to_string = "the reset stopped part way; `git fresh undo {id}` brings all back")]
-    UndoPartialReset { id: String },
+    #[strum(to_string = "the reset stopped part way; `{git} fresh undo {id}` brings all back")]
+    UndoPartialReset { git: GitAt, id: String },
     #[strum(to_string = "nothing is lost: run `{command} {id}` again")]
     RepeatUndo { command: &'static str, id: String },
     #[strum(to_string = "`git fresh undo --list` shows those that there are")]
@@ -211,8 +265,8 @@ pub enum Hint {
     NameBranchOrStartAnew { command: RecoveryCommand },
     #[strum(to_string = "create one with `git wt-guard add PATH -b BRANCH`")]
     AddWorktree,
-    #[strum(to_string = "run `git switch {branch}` there")]
-    SwitchToBranch { branch: Quoted },
+    #[strum(to_string = "run `git -C {root} switch {branch}`")]
+    SwitchToBranch { root: Quoted, branch: Quoted },
     #[strum(to_string = "see `git -C {root} config --worktree --list`")]
     SeeWorktreeConfig { root: Quoted },
     #[strum(to_string = "choose another path, or see `git wt-guard check --linked {root}`")]
@@ -257,10 +311,14 @@ pub enum Hint {
         to_string = "`git wt-prune undo --list`, in the worktree's repository, shows those that there are"
     )]
     ListRemovals,
-    #[strum(to_string = "make room with `git worktree move {root} ELSEWHERE`, and run this again")]
-    MoveWorktreeAway { root: Quoted },
-    #[strum(to_string = "make room with `mv {root} ELSEWHERE`, and run this again")]
-    MoveFolderAway { root: Quoted },
+    #[strum(to_string = "make room with `{git} worktree move {root} {free}`, and run this again")]
+    MoveWorktreeAway {
+        git: GitAt,
+        root: Quoted,
+        free: Quoted,
+    },
+    #[strum(to_string = "make room with `mv {root} {free}`, and run this again")]
+    MoveFolderAway { root: Quoted, free: Quoted },
     #[strum(to_string = "rename it")]
     RenameBranch,
     #[strum(to_string = "unmount it")]
@@ -275,8 +333,10 @@ pub enum Hint {
     // These are about `git alternates-fix`.
     #[strum(to_string = "to repair, run without -n: `git alternates-fix{arguments}`")]
     RunForReal { arguments: Arguments },
-    #[strum(to_string = "name the folders that hold them: `--release {folder} ROOT`")]
-    NameRoots { folder: Quoted },
+    #[strum(
+        to_string = "name the folders that hold them, as in `git alternates-fix -n --release {folder} {above}`"
+    )]
+    NameRoots { folder: Quoted, above: Quoted },
     #[strum(to_string = "remove it first, or run `git worktree repair` after the move")]
     RemoveOrRepairWorktree,
     #[strum(to_string = "replace the symlink with a copy")]
@@ -344,6 +404,34 @@ impl Display for UndoCommand {
 /// The arguments of a suggested command. Each is displayed with a blank before it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arguments(pub Vec<Quoted>);
+
+impl<W: Into<Quoted>> FromIterator<W> for Arguments {
+    fn from_iter<I: IntoIterator<Item = W>>(words: I) -> Self {
+        Self(words.into_iter().map(Into::into).collect())
+    }
+}
+
+impl Arguments {
+    /// More paths than this make a command too long to read.
+    pub const MOST_PATHS: usize = 5;
+
+    /// Gives the first few paths, each as a pathspec that means it and no other.
+    pub fn of_paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let literal = |path: &PathBuf| {
+            let bytes = path.as_os_str().as_encoded_bytes();
+            let is_special =
+                bytes.starts_with(b":") || bytes.iter().any(|byte| b"*?[\\".contains(byte));
+            let mut word = OsString::from(if is_special { ":(literal)" } else { "" });
+            word.push(path);
+            word
+        };
+        paths
+            .into_iter()
+            .take(Self::MOST_PATHS)
+            .map(literal)
+            .collect()
+    }
+}
 
 impl Display for Arguments {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

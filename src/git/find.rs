@@ -105,6 +105,11 @@ pub fn submodules(git_dir: &Path) -> Found {
     search("modules").and(search("worktrees"))
 }
 
+/// As [`submodules`], without those of a main checkout's linked worktrees.
+pub fn submodules_of_worktree(git_dir: &Path) -> Found {
+    visit(&git_dir.join("modules"), Extent::EVERYTHING, 0)
+}
+
 #[derive(Clone, Copy)]
 struct Extent {
     depth: usize,

@@ -14,6 +14,11 @@ pub fn abbreviate(id: ObjectId) -> String {
     id.to_hex_with_len(7).to_string()
 }
 
+/// Gives an id for a suggested command, long enough to name one commit in any repository.
+pub fn for_command(id: ObjectId) -> String {
+    id.to_hex_with_len(12).to_string()
+}
+
 /// Gives the file that an object has in a store while it is in no pack.
 pub fn loose_path(store: &Path, id: ObjectId) -> PathBuf {
     let hex = id.to_string();

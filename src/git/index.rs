@@ -158,6 +158,14 @@ impl Index {
             .is_some()
     }
 
+    /// Whether some entry lies in `folder`.
+    pub fn has_entries_below(&self, folder: &Path) -> bool {
+        let prefix = [paths::bytes(folder), b"/"].concat();
+        self.state
+            .prefixed_entries_range(prefix.as_bstr())
+            .is_some()
+    }
+
     /// Whether a file that was found on disk is tracked. The volume may spell it in another way than the index does.
     pub fn tracks_file(&self, root: &Path, path: &Path) -> bool {
         if self.contains(path) {

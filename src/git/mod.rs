@@ -4,6 +4,7 @@
 pub mod branches;
 pub mod checkout;
 pub mod config_files;
+pub mod deleted_files;
 pub mod find;
 mod format;
 pub mod handover;
@@ -25,5 +26,6 @@ pub mod run;
 pub mod settings;
 pub mod staging;
 pub mod status;
+pub mod tree_reader;
 
-pub use ids::{ObjectId, StoredId, abbreviate, digest, parse_id, short_hash};
+pub use ids::{ObjectId, StoredId, abbreviate, digest, for_command, parse_id, short_hash};

@@ -27,8 +27,19 @@ pub struct TreeEntry {
 }
 
 impl TreeEntry {
+    pub fn folder(id: ObjectId) -> Self {
+        Self {
+            kind: EntryKind::Tree,
+            id,
+        }
+    }
+
     pub fn is_file(&self) -> bool {
         matches!(self.kind, EntryKind::Blob | EntryKind::BlobExecutable)
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.kind == EntryKind::Tree
     }
 
     pub fn is_submodule(&self) -> bool {
@@ -61,6 +72,14 @@ pub struct Divergence {
     pub behind: usize,
 }
 
+/// What a commit keeps when it is rebased or cherry-picked.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Authorship {
+    pub address: BString,
+    time: i64,
+    subject: String,
+}
+
 #[derive(Clone)]
 pub struct Objects(gix::Repository);
 
@@ -75,6 +94,16 @@ impl Objects {
             .at("open", &repo.common_dir)?;
         gix.object_cache_size(8 << 20);
         Ok(Self(gix))
+    }
+
+    /// Gives the folder of objects, and then those that it borrows from.
+    pub fn stores(&self) -> Result<Vec<PathBuf>> {
+        let store = self.0.objects.store_ref();
+        let borrowed = store.alternate_db_paths().cannot("read the alternates")?;
+        Ok([store.path().to_owned()]
+            .into_iter()
+            .chain(borrowed)
+            .collect())
     }
 
     /// From now on, what is written can be read here and nowhere else.
@@ -142,15 +171,35 @@ impl Objects {
     /// Gives the names in one folder of a tree, each with its entry.
     pub fn entries(&self, tree: ObjectId) -> Result<BTreeMap<BString, TreeEntry>> {
         let mut entries = BTreeMap::new();
-        for entry in self.tree(tree)?.iter() {
-            let entry = entry.cannot("read a tree")?;
-            let found = TreeEntry {
-                kind: entry.mode().kind(),
-                id: entry.object_id(),
-            };
-            entries.insert(entry.filename().to_owned(), found);
-        }
+        self.for_each_entry(tree, &mut Vec::new(), |name, entry| {
+            entries.insert(name.into(), entry);
+        })?;
         Ok(entries)
+    }
+
+    /// As [`Self::entries`], in git's order and with nothing copied. The tree is read into `buffer`.
+    pub fn for_each_entry(
+        &self,
+        tree: ObjectId,
+        buffer: &mut Vec<u8>,
+        mut visit: impl FnMut(&[u8], TreeEntry),
+    ) -> Result<()> {
+        if tree.is_empty_tree() {
+            return Ok(());
+        }
+        let entries = gix::objs::FindExt::find_tree_iter(&self.0.objects, &tree, buffer)
+            .map_err(|cause| Error::cannot(&format!("read the tree {tree}"), cause))?;
+        for entry in entries {
+            let entry = entry.cannot("read a tree")?;
+            visit(
+                entry.filename,
+                TreeEntry {
+                    kind: entry.mode.kind(),
+                    id: entry.oid.to_owned(),
+                },
+            );
+        }
+        Ok(())
     }
 
     /// Gives the tree of a commit. With no commit, as on a branch that has none yet, that is the empty one.
@@ -193,6 +242,10 @@ impl Objects {
             .map_err(|cause| Error::cannot(&format!("read the tree {id}"), cause))
     }
 
+    pub fn tree_bytes(&self, id: ObjectId) -> Result<Vec<u8>> {
+        Ok(self.tree(id)?.detach().data)
+    }
+
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
         Ok(self
             .commit(commit)?
@@ -211,6 +264,20 @@ impl Objects {
             .to_string())
     }
 
+    pub fn message(&self, commit: ObjectId) -> Result<String> {
+        Ok(self.commit(commit)?.message_raw_sloppy().to_string())
+    }
+
+    pub fn authorship(&self, commit: ObjectId) -> Result<Authorship> {
+        let found = self.commit(commit)?;
+        let author = found.author().cannot("read a commit")?;
+        Ok(Authorship {
+            address: author.email.into(),
+            time: author.seconds(),
+            subject: self.subject(commit)?,
+        })
+    }
+
     pub fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
         Ok(self
             .commit(commit)?
@@ -226,10 +293,7 @@ impl Objects {
     /// Gives `None` also for a path that leads through a file or a submodule.
     pub fn entry(&self, tree: ObjectId, path: &Path) -> Result<Option<TreeEntry>> {
         // gix can look up a whole path, but then tries to read a submodule's commit as a tree.
-        let mut entry = TreeEntry {
-            kind: EntryKind::Tree,
-            id: tree,
-        };
+        let mut entry = TreeEntry::folder(tree);
         for name in path {
             if entry.kind != EntryKind::Tree {
                 return Ok(None);

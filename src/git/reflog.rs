@@ -12,10 +12,19 @@ use crate::sys::{input, write};
 /// One move of a ref.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Move {
+    /// A reftable does not tell this, and the first move has none.
+    pub from: Option<ObjectId>,
     pub to: ObjectId,
     /// Who made it and when, as in `Name <address> 1700000000 +0000`.
     signature: BString,
     pub message: BString,
+}
+
+impl Move {
+    /// Gives the mail address of whoever made it.
+    pub fn address(&self) -> Option<&[u8]> {
+        Some(self.signature.split_once_str("<")?.1.split_once_str(">")?.0)
+    }
 }
 
 /// Gives the log of `HEAD` or of a ref with its full name, oldest first.
@@ -51,6 +60,7 @@ pub fn read(repo: &Repo, name: &str) -> Result<Vec<Move>> {
         };
         let when = selector.rsplit_once_str("@{")?.1.strip_suffix(b"}")?;
         Some(Move {
+            from: None,
             to: parse_id(to)?,
             signature: [who, b" ", when].concat().into(),
             message: message.into(),
@@ -63,8 +73,9 @@ pub fn read(repo: &Repo, name: &str) -> Result<Vec<Move>> {
 pub fn parse(text: &[u8]) -> Vec<Move> {
     let read_line = |line: &[u8]| {
         let (start, message) = line.split_once_str("\t").unwrap_or((line, b""));
-        let mut words = start.splitn_str(3, " ").skip(1);
+        let mut words = start.splitn_str(3, " ");
         Some(Move {
+            from: parse_id(words.next()?).filter(|id| !id.is_null()),
             to: parse_id(words.next()?)?,
             signature: words.next()?.into(),
             message: message.into(),
@@ -80,6 +91,7 @@ pub fn to_text(moves: &[Move]) -> Vec<u8> {
         to,
         signature,
         message,
+        ..
     } in moves
     {
         let from = previous.unwrap_or(ObjectId::null(to.kind()));

@@ -7,6 +7,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::index::{Index, IndexEntry};
+use super::objects::{Objects, TreeEntry};
 use super::refs;
 use super::repo::Repo;
 use super::run::{Finished, Git, fields};
@@ -63,6 +64,10 @@ impl Change {
     /// Whether the file is gone from the disk or from the index.
     pub fn is_deletion(&self) -> bool {
         self.code.contains(&b'D')
+    }
+
+    pub fn is_conflicted(&self) -> bool {
+        self.code.contains(&b'U') || matches!(&self.code, b"AA" | b"DD")
     }
 
     /// Whether this is a file that HEAD does not have.
@@ -155,8 +160,10 @@ impl Status {
         for entry in self.index.entries() {
             if is_sparse && entry.skips_worktree() && !files::exists(&root.join(entry.path)) {
                 self.left_out += 1;
+            } else if entry.to_tree_entry().is_folder() {
+                hidden.extend(present_in_sparse_folder(repo, entry)?);
             } else if entry.is_hidden() && !entry.is_submodule() {
-                hidden.push(entry);
+                hidden.push((entry.path.to_owned(), entry.to_tree_entry()));
             }
         }
         if hidden.is_empty() {
@@ -232,8 +239,21 @@ impl Status {
     }
 }
 
+/// A sparse index has one entry for a whole folder that is left out. Gives those of its files that are on disk even so.
+fn present_in_sparse_folder(repo: &Repo, folder: IndexEntry) -> Result<Vec<(PathBuf, TreeEntry)>> {
+    let root = repo.root()?;
+    let mut present = Vec::new();
+    for (name, entry) in Objects::open(repo)?.files(folder.id())? {
+        let path = folder.path.join(name);
+        if !entry.is_submodule() && files::stat_below(root, &path)?.is_some() {
+            present.push((path, entry));
+        }
+    }
+    Ok(present)
+}
+
 /// Compares some files with their blobs, through a scratch index in which no bit hides them.
-fn compare_without_bits(repo: &Repo, entries: &[IndexEntry]) -> Result<Vec<Change>> {
+fn compare_without_bits(repo: &Repo, entries: &[(PathBuf, TreeEntry)]) -> Result<Vec<Change>> {
     let scratch = write::scratch_folder()?;
     let git = || {
         repo.git()
@@ -242,14 +262,9 @@ fn compare_without_bits(repo: &Repo, entries: &[IndexEntry]) -> Result<Vec<Chang
             .config(&["core.sparseCheckout=false", "index.sparse=false"])
     };
     let mut listing = Vec::new();
-    for entry in entries {
-        let _ = write!(
-            listing,
-            "{:o} {}\t",
-            entry.to_tree_entry().kind as u16,
-            entry.id()
-        );
-        listing.extend_from_slice(paths::bytes(entry.path));
+    for (path, entry) in entries {
+        let _ = write!(listing, "{:o} {}\t", entry.kind as u16, entry.id);
+        listing.extend_from_slice(paths::bytes(path));
         listing.push(0);
     }
     git()

@@ -69,3 +69,56 @@ impl Base {
         Ok(Self::default())
     }
 }
+
+/// A base that the settings name, or that the layout of a fork suggests.
+pub struct Preference {
+    pub revision: String,
+    /// The key that names it. A guess has none.
+    pub setting: Option<String>,
+}
+
+impl Preference {
+    /// Gives `None` where the remote's default branch is the base.
+    pub fn of(repo: &Repo, branch: Option<&str>) -> Result<Option<Self>> {
+        let settings = repo.settings()?;
+        let of_branch = branch.map(|branch| format!("branch.{branch}.upkeepBase"));
+        for key in of_branch.into_iter().chain(["upkeep.base".to_owned()]) {
+            if let Some(revision) = settings.text(&key).filter(|revision| !revision.is_empty()) {
+                return Ok(Some(Self {
+                    revision,
+                    setting: Some(key),
+                }));
+            }
+        }
+        Ok(guess(repo)?.map(|revision| Self {
+            revision,
+            setting: None,
+        }))
+    }
+}
+
+/// Only a branch that has been fetched counts, so that a check never starts to download a project.
+fn guess(repo: &Repo) -> Result<Option<String>> {
+    let settings = repo.settings()?;
+    let remotes = settings.remotes();
+    if remotes.len() < 2 {
+        return Ok(None);
+    }
+    if let Some(local) = Base::usual(repo)?.branch
+        && let Some(remote) = settings.text(&format!("branch.{local}.remote"))
+        && let Some(name) = settings.text(&format!("branch.{local}.merge"))
+        && remotes[1..].contains(&remote)
+    {
+        let tracked = format!("{remote}/{}", refs::short(&name));
+        if refs::resolve(repo, &format!("refs/remotes/{tracked}"))?.is_some() {
+            return Ok(Some(tracked));
+        }
+    }
+    if !remotes.iter().any(|remote| remote == "upstream") {
+        return Ok(None);
+    }
+    Ok(
+        refs::remote_default(repo, "upstream")?
+            .map(|default| refs::short(&default.name).to_owned()),
+    )
+}

@@ -1,5 +1,7 @@
 //! One row of the table of deletions.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 
 use crate::git::ObjectId;
@@ -43,4 +45,32 @@ pub fn mark(commit: ObjectId) -> CommitMark {
             .as_bytes(),
     );
     mark
+}
+
+/// Keeps one row for each content at each path.
+#[derive(Default)]
+pub struct Distinct(HashMap<(PathBuf, ObjectId), Deletion>);
+
+impl Distinct {
+    pub fn add(&mut self, mut row: Deletion) {
+        match self.0.entry((row.path.clone(), row.blob)) {
+            Entry::Vacant(slot) => {
+                slot.insert(row);
+            }
+            Entry::Occupied(mut slot) => {
+                let kept = slot.get_mut();
+                if row.rank() < kept.rank() {
+                    std::mem::swap(kept, &mut row);
+                }
+                kept.repeats.append(&mut row.repeats);
+                if kept.commit != row.commit {
+                    kept.repeats.push(mark(row.commit));
+                }
+            }
+        }
+    }
+
+    pub fn into_rows(self) -> Vec<Deletion> {
+        self.0.into_values().collect()
+    }
 }

@@ -19,6 +19,8 @@ const FORMAT: &str = "git-upkeep deleted 2";
 pub struct Cached {
     /// The commit whose history the rows describe.
     pub tip: ObjectId,
+    /// The commits behind these may not have been read yet.
+    pub unread: Vec<ObjectId>,
     pub rows: Vec<Deletion>,
 }
 
@@ -26,7 +28,7 @@ pub struct Cached {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     Whole,
-    /// A build in the background keeps the deletions of the newest commits here until it is done.
+    /// A first run keeps the deletions of the newest commits here until it is done.
     SoFar,
 }
 
@@ -74,9 +76,11 @@ pub(super) fn write_body(file: &Path, body: &[u8], repo: &Repo, format: &str) ->
 
 pub fn read(repo: &Repo, extent: Extent) -> Option<Cached> {
     let content = input::read(&file(repo, extent), input::LARGE).ok()?;
-    let (tip, rows) = body_of(&content, repo, FORMAT)?.split_once_str("\n")?;
+    let (commits, rows) = body_of(&content, repo, FORMAT)?.split_once_str("\n")?;
+    let mut commits = commits.fields().map(parse_id);
     Some(Cached {
-        tip: parse_id(tip)?,
+        tip: commits.next()??,
+        unread: commits.collect::<Option<_>>()?,
         rows: fields(rows).map(parse_row).collect::<Option<_>>()?,
     })
 }
@@ -93,8 +97,18 @@ fn parse_row(row: &[u8]) -> Option<Deletion> {
     })
 }
 
-pub fn write(repo: &Repo, extent: Extent, tip: ObjectId, rows: &[Deletion]) -> Result<()> {
-    let mut body = format!("{tip}\n").into_bytes();
+pub fn write(repo: &Repo, tip: ObjectId, unread: &[ObjectId], rows: &[Deletion]) -> Result<()> {
+    let extent = if unread.is_empty() {
+        Extent::Whole
+    } else {
+        Extent::SoFar
+    };
+    let commits: Vec<_> = [tip]
+        .iter()
+        .chain(unread)
+        .map(ObjectId::to_string)
+        .collect();
+    let mut body = format!("{}\n", commits.join(" ")).into_bytes();
     for row in rows {
         let _ = write!(
             body,

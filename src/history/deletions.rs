@@ -1,30 +1,24 @@
-//! The table of every deletion in HEAD's history.
-//!
-//! `git log -- <path>` is slow and wrong here: it simplifies history away and skips merges. So every commit is diffed
-//! against each of its parents, once, and the table then follows HEAD.
+//! The table of every deletion in HEAD's history. It is read once, and then follows HEAD.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::io::{self, BufRead};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use bstr::ByteSlice;
-use rayon::prelude::*;
-
 pub use super::deletion::Deletion;
-use super::deletion::mark;
+use super::deletion::{Distinct, mark};
 use super::deletion_cache::{self, Cached, Extent};
-use crate::error::{Error, ErrorKind, Result};
+use super::deletion_walk::{self, Range, git};
+use crate::error::{ErrorKind, Result};
+use crate::git::ObjectId;
 use crate::git::repo::Repo;
-use crate::git::run::{Git, fields};
-use crate::git::{ObjectId, parse_id};
+use crate::git::run::fields;
 use crate::sys::paths;
 
-/// So many commits are given to one git process.
-const BATCH: usize = 2000;
-/// So many commits are read however little time there is.
-const FIRST_ROUND: usize = 50;
+/// A shorter history is read before it would be worth storing a part of it.
+const FEWEST_COMMITS_STORED: usize = 1000;
+/// A first run works at least so many times as long as it takes to store what it has read.
+const WORK_PER_STORE: u32 = 20;
 
 /// The rows are sorted by path, and for one path with the deletion to name first. A path may have come back since.
 #[derive(Default)]
@@ -38,10 +32,14 @@ pub struct Known {
     pub is_whole: bool,
 }
 
-struct Commit {
-    id: ObjectId,
-    time: i64,
-    is_merge: bool,
+/// Adds what is not stored yet to a table.
+struct Reader<'a> {
+    repo: &'a Repo,
+    head: ObjectId,
+    may_write: bool,
+    deadline: Option<Instant>,
+    /// It is shown each part of a first run that is stored.
+    publish: &'a mut dyn FnMut(&DeletionTable) -> Result<()>,
 }
 
 impl DeletionTable {
@@ -50,89 +48,53 @@ impl DeletionTable {
     }
 
     pub fn load(repo: &Repo, head: ObjectId, may_write: bool) -> Result<Self> {
-        let start = Start::from_cache(repo, head, Extent::Whole)
-            .filter(|start| start.is_exact)
-            .unwrap_or_default();
-        if start.tip == Some(head) {
-            return Ok(start.table);
-        }
-        let commits = list_commits(repo, head, start.tip, None)?;
-        let table = start.table.with_deletions_in(repo, &commits)?;
-        if may_write {
-            // The check works without the cache, as it has to in a read-only repository.
-            let _ = deletion_cache::write(repo, Extent::Whole, head, &table.rows);
-        }
-        Ok(table)
+        Self::load_in_parts(repo, head, may_write, |_| Ok(()))
     }
 
-    /// As [`Self::load`], newest history first. Each part is stored and shown to `publish` before the next is read.
-    pub fn build(
+    /// As [`Self::load`], where each part of a first run is shown to `publish` once it is stored.
+    pub fn load_in_parts(
         repo: &Repo,
         head: ObjectId,
+        may_write: bool,
         mut publish: impl FnMut(&Self) -> Result<()>,
     ) -> Result<Self> {
-        if deletion_cache::read(repo, Extent::Whole).is_some() {
-            return Self::load(repo, head, true);
-        }
-        let commits = list_commits(repo, head, None, None)?;
-        let mut table = Self::default();
-        let mut done = 0;
-        while done < commits.len() {
-            let end = commits.len().min(2 * done + BATCH);
-            table = table.with_deletions_in(repo, &commits[done..end])?;
-            done = end;
-            let extent = if done < commits.len() {
-                Extent::SoFar
-            } else {
-                Extent::Whole
-            };
-            deletion_cache::write(repo, extent, head, &table.rows)?;
-            publish(&table)?;
-        }
-        Ok(table)
+        let start = Start::stored(repo, head)
+            .find(|start| start.is_exact)
+            .unwrap_or_default();
+        let reader = Reader {
+            repo,
+            head,
+            may_write,
+            deadline: None,
+            publish: &mut publish,
+        };
+        Ok(reader.read(start)?.table)
     }
 
     /// Gives what is stored, with as much of the newest history as can be read before `deadline`.
     pub fn read_until(repo: &Repo, head: ObjectId, deadline: Instant) -> Result<Known> {
-        let stored = [Extent::Whole, Extent::SoFar]
-            .into_iter()
-            .find_map(|extent| Start::from_cache(repo, head, extent));
-        let mut is_whole = stored.as_ref().is_none_or(|start| start.is_exact);
-        let Start { tip, mut table, .. } = stored.unwrap_or_default();
-        if tip == Some(head) {
-            return Ok(Known { table, is_whole });
-        }
-        let commits = list_commits(repo, head, tip, Some(2 * BATCH))?;
-        let began = Instant::now();
-        let mut done = 0;
-        // Each round reads as many commits as all before it, and so takes about as long as they did.
-        while done < commits.len() && (done == 0 || Instant::now() + began.elapsed() < deadline) {
-            let end = commits.len().min(2 * done + FIRST_ROUND);
-            table = table.with_deletions_in(repo, &commits[done..end])?;
-            done = end;
-        }
-        is_whole &= done == commits.len() && done < 2 * BATCH;
-        if is_whole {
-            let _ = deletion_cache::write(repo, Extent::Whole, head, &table.rows);
-        }
-        Ok(Known { table, is_whole })
+        let start = Start::stored(repo, head).next().unwrap_or_default();
+        let reader = Reader {
+            repo,
+            head,
+            may_write: start.is_exact,
+            deadline: Some(deadline),
+            publish: &mut |_| Ok(()),
+        };
+        reader.read(start)
     }
 
-    fn with_deletions_in(self, repo: &Repo, commits: &[Commit]) -> Result<Self> {
-        let batches: Vec<_> = commits
-            .par_chunks(BATCH)
-            .map(|batch| deletions_in(repo, batch))
-            .collect::<Result<_>>()?;
-        if batches.iter().all(Vec::is_empty) {
-            return Ok(self);
+    fn add(&mut self, new: &mut Vec<Deletion>) {
+        if new.is_empty() {
+            return;
         }
         let mut distinct = Distinct::default();
-        for row in self.rows.into_iter().chain(batches.into_iter().flatten()) {
+        for row in self.rows.drain(..).chain(new.drain(..)) {
             distinct.add(row);
         }
-        let mut rows = distinct.into_rows();
-        rows.sort_by(|a, b| (&a.path, a.rank(), a.commit).cmp(&(&b.path, b.rank(), b.commit)));
-        Ok(Self { rows })
+        self.rows = distinct.into_rows();
+        self.rows
+            .sort_by(|a, b| (&a.path, a.rank(), a.commit).cmp(&(&b.path, b.rank(), b.commit)));
     }
 
     /// Gives the deletions at `path` or below it.
@@ -147,28 +109,152 @@ impl DeletionTable {
     }
 }
 
+impl Reader<'_> {
+    fn read(mut self, start: Start) -> Result<Known> {
+        let Start {
+            tip,
+            mut unread,
+            mut table,
+            is_exact,
+        } = start;
+        if tip == Some(self.head) && unread.is_empty() {
+            return Ok(Known {
+                table,
+                is_whole: is_exact,
+            });
+        }
+        let head = [self.head];
+        let mut outcome = ControlFlow::Continue(());
+        match tip {
+            None => unread.push(self.head),
+            Some(tip) if tip == self.head => {}
+            Some(_) => {
+                outcome = self.read_range(
+                    &Range {
+                        tips: &head,
+                        without: tip,
+                    },
+                    &mut table,
+                )?
+            }
+        }
+        if outcome.is_continue() && !unread.is_empty() {
+            outcome = self.read_range(
+                &Range {
+                    tips: &unread,
+                    without: None,
+                },
+                &mut table,
+            )?;
+        }
+        if outcome.is_continue() {
+            self.store(&[], &table);
+        }
+        Ok(Known {
+            table,
+            is_whole: is_exact && outcome.is_continue(),
+        })
+    }
+
+    fn read_range(&mut self, range: &Range, table: &mut DeletionTable) -> Result<ControlFlow<()>> {
+        let repo = self.repo;
+        let began = Instant::now();
+        let mut next_store = began;
+        let mut new = Vec::new();
+        // The hook leaves the storing of parts to the process that it starts in the background.
+        let stores_parts = self.may_write && self.deadline.is_none() && range.without.is_none();
+        let outcome = deletion_walk::walk(repo, range, |found, frontier| {
+            new.extend(found);
+            let now = Instant::now();
+            if stores_parts && frontier.commits_read() >= FEWEST_COMMITS_STORED && now >= next_store
+            {
+                table.add(&mut new);
+                self.store(&frontier.unread(), table);
+                next_store = now + now.elapsed() * WORK_PER_STORE;
+                (self.publish)(table)?;
+            }
+            // The next round takes about as long as all before it.
+            if self
+                .deadline
+                .is_some_and(|deadline| now + began.elapsed() > deadline)
+            {
+                return Ok(ControlFlow::Break(()));
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        table.add(&mut new);
+        Ok(outcome)
+    }
+
+    fn store(&self, unread: &[ObjectId], table: &DeletionTable) {
+        if self.may_write {
+            // The check works without the cache, as it has to in a read-only repository.
+            let _ = deletion_cache::write(self.repo, self.head, unread, &table.rows);
+        }
+    }
+}
+
 /// What a stored table says of the history behind another commit.
-#[derive(Default)]
 struct Start {
-    /// The commits behind this one need not be read.
+    /// The commits behind this one need not be read, unless they are also behind one of `unread`.
     tip: Option<ObjectId>,
+    unread: Vec<ObjectId>,
     table: DeletionTable,
-    /// It has every deletion of those commits, each with the right commit.
+    /// It has every deletion of the commits that were read, each with the right commit.
     is_exact: bool,
 }
 
+impl Default for Start {
+    fn default() -> Self {
+        Self {
+            tip: None,
+            unread: Vec::new(),
+            table: DeletionTable::default(),
+            is_exact: true,
+        }
+    }
+}
+
 impl Start {
+    /// Gives the whole table first.
+    fn stored(repo: &Repo, head: ObjectId) -> impl Iterator<Item = Self> {
+        let cached = [Extent::Whole, Extent::SoFar]
+            .into_iter()
+            .filter_map(|extent| deletion_cache::read(repo, extent));
+        cached.filter_map(move |cached| Self::for_head(cached, repo, head))
+    }
+
     /// Takes the commits that `head` does not have out of a stored table.
-    fn from_cache(repo: &Repo, head: ObjectId, extent: Extent) -> Option<Self> {
-        let Cached { tip, mut rows } = deletion_cache::read(repo, extent)?;
-        let mut is_exact = extent == Extent::Whole;
+    fn for_head(cached: Cached, repo: &Repo, head: ObjectId) -> Option<Self> {
+        let Cached {
+            tip,
+            unread,
+            mut rows,
+        } = cached;
+        let mut abandoned = HashSet::new();
         if tip != head {
+            let range = Range {
+                tips: &[tip],
+                without: Some(head),
+            };
+            let listed = deletion_walk::list(repo, &range, |commit| {
+                abandoned.insert(mark(commit.id));
+                true
+            });
             // `git gc` may have taken the old tip. If git fails for another reason, it fails again when we build anew.
-            let abandoned = list_commits(repo, tip, Some(head), None).ok()?;
-            let abandoned: HashSet<_> = abandoned.iter().map(|commit| mark(commit.id)).collect();
+            listed.ok()?;
+        }
+        if unread
+            .iter()
+            .any(|commit| abandoned.contains(&mark(*commit)))
+        {
+            return None;
+        }
+        let mut is_exact = true;
+        if !abandoned.is_empty() {
             rows.retain_mut(|row| {
                 row.repeats.retain(|repeat| !abandoned.contains(repeat));
-                if abandoned.is_empty() || !abandoned.contains(&mark(row.commit)) {
+                if !abandoned.contains(&mark(row.commit)) {
                     return true;
                 }
                 // The row may stand for a commit that `head` still has, and of that one we know too little.
@@ -178,131 +264,11 @@ impl Start {
         }
         Some(Self {
             tip: Some(tip),
+            unread,
             table: DeletionTable { rows },
             is_exact,
         })
     }
-}
-
-/// Keeps one row for each content at each path.
-#[derive(Default)]
-struct Distinct(HashMap<(PathBuf, ObjectId), Deletion>);
-
-impl Distinct {
-    fn add(&mut self, mut row: Deletion) {
-        match self.0.entry((row.path.clone(), row.blob)) {
-            Entry::Vacant(slot) => {
-                slot.insert(row);
-            }
-            Entry::Occupied(mut slot) => {
-                let kept = slot.get_mut();
-                if row.rank() < kept.rank() {
-                    std::mem::swap(kept, &mut row);
-                }
-                kept.repeats.append(&mut row.repeats);
-                if kept.commit != row.commit {
-                    kept.repeats.push(mark(row.commit));
-                }
-            }
-        }
-    }
-
-    fn into_rows(self) -> Vec<Deletion> {
-        self.0.into_values().collect()
-    }
-}
-
-/// Gives git on the history as it was committed, since replacements come and go.
-fn git(repo: &Repo) -> Git {
-    repo.git().env("GIT_NO_REPLACE_OBJECTS", "1")
-}
-
-/// Gives the newest first.
-fn list_commits(
-    repo: &Repo,
-    tip: ObjectId,
-    without: Option<ObjectId>,
-    most: Option<usize>,
-) -> Result<Vec<Commit>> {
-    let listed = git(repo)
-        .args(["rev-list", "--timestamp", "--parents", &tip.to_string()])
-        .args(most.map(|most| format!("--max-count={most}")))
-        .args(without.map(|id| format!("^{id}")))
-        .arg("--")
-        .run()?;
-    let commits: Option<_> = ByteSlice::lines(listed.as_slice())
-        .map(parse_commit)
-        .collect();
-    commits.ok_or_else(|| Error::new("git rev-list printed something unexpected"))
-}
-
-fn parse_commit(line: &[u8]) -> Option<Commit> {
-    let mut words = line.split_str(" ");
-    // Old histories have times that fit no number.
-    let time = words.next()?.to_str().ok()?.parse().unwrap_or(0);
-    let id = parse_id(words.next()?)?;
-    Some(Commit {
-        time,
-        id,
-        is_merge: words.count() > 1,
-    })
-}
-
-fn deletions_in(repo: &Repo, commits: &[Commit]) -> Result<Vec<Deletion>> {
-    let ids: String = commits
-        .iter()
-        .map(|commit| format!("{}\n", commit.id))
-        .collect();
-    git(repo)
-        .args([
-            "diff-tree",
-            "--stdin",
-            "-m",
-            "-r",
-            "-z",
-            "--raw",
-            "--no-abbrev",
-        ])
-        .args([
-            "--no-renames",
-            "--diff-filter=D",
-            "--ignore-submodules=none",
-        ])
-        .input(ids)
-        .stream(|output| parse_diffs(output, commits))
-}
-
-/// A commit's id is followed by two fields for each file: `:<old mode> <new mode> <old id> …`, and the path.
-fn parse_diffs(output: &mut dyn BufRead, commits: &[Commit]) -> io::Result<Vec<Deletion>> {
-    let by_id: HashMap<_, _> = commits.iter().map(|commit| (commit.id, commit)).collect();
-    let mut found = Distinct::default();
-    let mut current = None;
-    let mut fields = BufRead::split(output, 0);
-    while let Some(field) = fields.next().transpose()? {
-        if !field.starts_with(b":") {
-            current = parse_id(&field).and_then(|id| by_id.get(&id));
-            continue;
-        }
-        let blob = field.split_str(" ").nth(2).and_then(parse_id);
-        let (Some(commit), Some(blob), Some(path)) = (current, blob, fields.next().transpose()?)
-        else {
-            return Err(io::Error::other("unexpected output from git diff-tree"));
-        };
-        let is_regular_file = field.starts_with(b":100");
-        found.add(Deletion {
-            path: paths::from_bytes(&path).into(),
-            blob: if is_regular_file {
-                blob
-            } else {
-                blob.kind().null()
-            },
-            commit: commit.id,
-            time: commit.time,
-            is_in_merge: commit.is_merge,
-            repeats: Vec::new(),
-        });
-    }
-    Ok(found.into_rows())
 }
 
 /// Gives the new name of each file that a commit renamed, by its old name.

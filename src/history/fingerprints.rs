@@ -3,7 +3,7 @@
 //! They only give leads, which the table of deletions then confirms. So none is ever taken out, and one file serves
 //! all the branches of a repository.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -12,18 +12,20 @@ use rayon::prelude::*;
 
 use super::deletion::Deletion;
 use super::deletion_cache::{body_of, write_body};
-use super::likeness::{self, LineSet, Sketch};
+use super::likeness::{self, LineSet, SAMPLES, Sketch};
 use crate::error::Result;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, parse_id, short_hash};
 use crate::sys::{input, paths};
 
-const FORMAT: &str = "git-upkeep fingerprints 1";
+const FORMAT: &str = "git-upkeep fingerprints 2";
 /// So many commits are remembered as having all their deletions here.
 const MOST_TIPS: usize = 128;
-/// A stored fingerprint is its key, the sketch's weight and the sketch's lines, each number in four bytes.
-const SIZE: usize = 4 * 11;
+/// A stored fingerprint is its key and the sketch's weight, in three numbers of four bytes, and the sketch's lines.
+const SIZE: usize = 3 * 4 + 2 * SAMPLES;
+/// This is stored as the weight of a file that was not here to be read, as in a partial clone.
+const UNKNOWN: u32 = u32::MAX;
 
 /// Stands for one content at one path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,17 +57,18 @@ fn file(repo: &Repo) -> PathBuf {
 }
 
 fn encode(key: Key, sketch: Sketch) -> impl Iterator<Item = u8> {
-    [key.path, key.blob, sketch.weight]
+    let numbers = [key.path, key.blob, sketch.weight]
         .into_iter()
-        .chain(sketch.lines)
-        .flat_map(u32::to_le_bytes)
+        .flat_map(u32::to_le_bytes);
+    numbers.chain(sketch.lines.into_iter().flat_map(u16::to_le_bytes))
 }
 
 fn decode(bytes: &[u8; SIZE]) -> (Key, Sketch) {
-    let number = |position: usize| u32::from_le_bytes(bytes.as_chunks().0[position]);
+    let (numbers, lines) = bytes.split_at(3 * 4);
+    let number = |position: usize| u32::from_le_bytes(numbers.as_chunks().0[position]);
     let sketch = Sketch {
         weight: number(2),
-        lines: std::array::from_fn(|line| number(3 + line)),
+        lines: std::array::from_fn(|line| u16::from_le_bytes(lines.as_chunks().0[line])),
     };
     (
         Key {
@@ -150,6 +153,25 @@ impl Fingerprints {
     }
 }
 
+/// Gives the sketch of each deletion whose file could be read, and stores those that were lacking.
+pub fn sketches(
+    repo: &Repo,
+    deletions: &[Deletion],
+    may_write: bool,
+) -> Result<HashMap<Key, Sketch>> {
+    let mut fingerprints = Fingerprints::read(repo);
+    let stored = fingerprints.bytes.len();
+    fingerprints.add(repo, deletions, None)?;
+    if may_write && fingerprints.bytes.len() > stored {
+        // The check works without the cache, as it has to in a read-only repository.
+        let _ = fingerprints.write(repo);
+    }
+    Ok(fingerprints
+        .all()
+        .filter(|(_, sketch)| sketch.weight != UNKNOWN)
+        .collect())
+}
+
 fn sketch_all(repo: &Repo, deletions: &[&Deletion], deadline: Option<Instant>) -> Result<Vec<u8>> {
     let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
     let mut bytes = Vec::new();
@@ -161,7 +183,11 @@ fn sketch_all(repo: &Repo, deletions: &[&Deletion], deadline: Option<Instant>) -
         // A file that is too large, or not in this partial clone, is known by its id alone.
         let sketch = match objects.size(row.blob) {
             Some(size) if size <= likeness::LARGEST => Sketch::of(&objects.blob(row.blob)?),
-            _ => Sketch::default(),
+            Some(_) => Sketch::default(),
+            None => Sketch {
+                weight: UNKNOWN,
+                ..Sketch::default()
+            },
         };
         bytes.extend(encode(Key::new(&row.path, row.blob), sketch));
     }

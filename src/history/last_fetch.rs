@@ -3,67 +3,53 @@
 use std::path::PathBuf;
 
 use super::base::Base;
-use super::remote::{Remotes, Upstream, WantedBase};
+use super::remote::{Remotes, Tip, Upstream, WantedBase};
 use crate::error::Result;
 use crate::git::head::Head;
 use crate::git::objects::{Divergence, Objects};
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, refs};
 
-/// A branch that HEAD should be level with.
-#[derive(Clone, Debug)]
-pub struct Leader {
-    /// The name that people use, such as `origin/main`.
-    pub name: String,
-    pub commit: ObjectId,
-}
-
 #[derive(Clone, Debug)]
 pub struct Lag {
-    pub leader: Leader,
+    /// A branch that HEAD should be level with.
+    pub leader: Tip,
     pub divergence: Divergence,
     /// The files that the leader has deleted or renamed since HEAD parted from it.
     pub deleted: Vec<PathBuf>,
 }
 
-/// Gives the upstream and then the base, as far as there are any. With no remote, the base is a local branch.
-pub fn leaders(repo: &Repo, head: &Head) -> Result<Vec<Leader>> {
-    let remotes = Remotes {
-        repo,
-        is_offline: true,
-        time_limit: None,
-        may_fetch: false,
-    };
-    let tips = remotes.ask(head.branch.as_deref(), WantedBase::DefaultBranch)?;
+/// Gives the upstream and then the base, as far as there are any.
+pub fn leaders(repo: &Repo, head: &Head) -> Result<Vec<Tip>> {
+    let branch = head.branch.as_deref();
+    let tips = Remotes::as_last_fetched(repo).ask(branch, WantedBase::Usual { branch })?;
     let mut leaders = Vec::new();
     if let Upstream::At(tip) = tips.upstream {
-        leaders.push(Leader {
-            name: tip.name,
-            commit: tip.commit,
-        });
+        leaders.push(tip);
     }
-    if let Some(tip) = tips.base {
-        leaders.push(Leader {
-            name: tip.name,
-            commit: tip.commit,
-        });
-    } else if let Base {
-        name: Some(name),
-        tips,
-        ..
-    } = Base::usual(repo)?
-    {
-        leaders.extend(tips.first().map(|commit| Leader {
-            name,
-            commit: *commit,
-        }));
-    }
+    leaders.extend(or_local(repo, tips.base)?);
     leaders.dedup_by(|a, b| a.name == b.name);
     Ok(leaders)
 }
 
+/// Gives the base. With no remote, that is a local branch.
+pub fn base(repo: &Repo, branch: Option<&str>) -> Result<Option<Tip>> {
+    let tips = Remotes::as_last_fetched(repo).ask(branch, WantedBase::Usual { branch })?;
+    or_local(repo, tips.base)
+}
+
+fn or_local(repo: &Repo, base: Option<Tip>) -> Result<Option<Tip>> {
+    if base.is_some() {
+        return Ok(base);
+    }
+    let Base { name, tips, .. } = Base::usual(repo)?;
+    Ok(name
+        .zip(tips.first())
+        .map(|(name, commit)| Tip::of_revision(&name, *commit)))
+}
+
 /// Gives the files of which one changes when HEAD or one of its leaders moves.
-pub fn files_to_watch(repo: &Repo, head: &Head, leaders: &[Leader]) -> Vec<PathBuf> {
+pub fn files_to_watch(repo: &Repo, head: &Head, leaders: &[Tip]) -> Vec<PathBuf> {
     let common_dir = &repo.common_dir;
     let mut files = vec![common_dir.join("config")];
     if repo.format.is_reftable {
@@ -87,7 +73,7 @@ pub fn files_to_watch(repo: &Repo, head: &Head, leaders: &[Leader]) -> Vec<PathB
 }
 
 /// Leaves out the leaders that have nothing which `head` lacks, or nothing in common with it.
-pub fn lags(repo: &Repo, head: ObjectId, mut leaders: Vec<Leader>) -> Result<Vec<Lag>> {
+pub fn lags(repo: &Repo, head: ObjectId, mut leaders: Vec<Tip>) -> Result<Vec<Lag>> {
     let mut lags = Vec::new();
     leaders.retain(|leader| leader.commit != head);
     leaders.dedup_by_key(|leader| leader.commit);

@@ -53,7 +53,7 @@ fn is_on_some_ref(repo: &Repo, commit: ObjectId) -> Result<bool> {
 
 /// Whether `tip` descends from `commit`, or merging `commit` into `tip` or into one of its ancestors would add nothing.
 /// The ancestors count because the base may have edited the same lines again after a squash or rebase merge.
-fn is_in(objects: &Objects, commit: ObjectId, tip: ObjectId) -> Result<bool> {
+pub fn is_in(objects: &Objects, commit: ObjectId, tip: ObjectId) -> Result<bool> {
     let Some(fork) = objects.merge_base(commit, tip)? else {
         return Ok(false);
     };
@@ -92,7 +92,11 @@ fn is_merge_of_merged_work(objects: &Objects, commit: ObjectId, tip: ObjectId) -
 }
 
 /// Moves a change that is lacking to the front, since the next commit most likely lacks it too.
-fn contains(objects: &Objects, commit: ObjectId, changes: &mut [Difference]) -> Result<bool> {
+pub(super) fn contains(
+    objects: &Objects,
+    commit: ObjectId,
+    changes: &mut [Difference],
+) -> Result<bool> {
     let tree = objects.tree_of(commit)?;
     // A blob that a partial clone lacks proves nothing, so an error counts as lacking.
     let is_lacking =

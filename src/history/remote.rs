@@ -3,46 +3,28 @@
 //! No ref moves: an updated tracking ref would let a `push --force-with-lease` overwrite commits that the user never
 //! saw.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::time::{Duration, Instant};
 
-use bstr::ByteSlice;
-use gix::refspec::parse::Operation;
-use gix::refspec::{MatchGroup, match_group};
+use jiff::Timestamp;
 
+use super::base::Preference;
+use super::remote_answers::Answers;
+use super::remote_ref::{self, RemoteRef, THIS_REPOSITORY, without_credentials};
+pub use super::remote_ref::{Tip, Upstream};
 use crate::error::{Error, ErrorKind, Hint, Result};
-use crate::git::head::BRANCHES;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
-use crate::git::{ObjectId, parse_id, refs};
-
-/// The name of the remote of a branch whose upstream is another local branch.
-const THIS_REPOSITORY: &str = ".";
-
-#[derive(Clone, Debug)]
-pub struct Tip {
-    /// The name that people use, such as `origin/main`.
-    pub name: String,
-    /// The ref that only notes where the remote is, and that we may therefore move.
-    pub tracking_ref: Option<String>,
-    pub commit: ObjectId,
-}
-
-#[derive(Clone, Debug)]
-pub enum Upstream<T> {
-    None,
-    Gone {
-        name: String,
-        last: Option<ObjectId>,
-    },
-    At(T),
-}
+use crate::git::{ObjectId, refs};
+use crate::text::Quoted;
 
 #[derive(Clone, Copy)]
 pub enum WantedBase<'a> {
     None,
-    DefaultBranch,
+    /// The one that the settings or the remotes give for this branch.
+    Usual {
+        branch: Option<&'a str>,
+    },
     /// A revision, and the flag that gave it.
     Named {
         revision: &'a str,
@@ -74,6 +56,32 @@ pub struct RemoteTips {
     pub unreachable: Option<Unreachable>,
     /// A remote has just answered.
     pub is_current: bool,
+    /// When the oldest answer was given that has been reused.
+    pub reused_answer: Option<Timestamp>,
+    pub base_doubt: Option<BaseDoubt>,
+}
+
+/// What is wrong with a base that no flag has named. That never fails a check.
+#[derive(Clone, Debug, strum::Display)]
+pub enum BaseDoubt {
+    #[strum(to_string = "{key} is {revision}, which names no commit")]
+    NoSuchCommit { key: String, revision: Quoted },
+    #[strum(to_string = "{0}; the base is as last fetched")]
+    Unreachable(Unreachable),
+}
+
+/// The base that is to be asked for.
+#[derive(Default)]
+struct BaseQuestion {
+    on_remote: Option<RemoteRef>,
+    local: Option<Tip>,
+    preference: Option<Preference>,
+}
+
+enum Reply {
+    New,
+    Reused(Timestamp),
+    None(Unreachable),
 }
 
 pub enum Resolved {
@@ -88,76 +96,7 @@ pub struct Remotes<'a> {
     pub is_offline: bool,
     pub time_limit: Option<Duration>,
     pub may_fetch: bool,
-}
-
-/// A ref on a remote, and what we know of it.
-struct RemoteRef {
-    remote: String,
-    /// Its full name on the remote.
-    name: String,
-    tracking_ref: Option<String>,
-    last_fetched: Option<ObjectId>,
-    commit: Option<ObjectId>,
-    /// It stands for the default branch, whichever that now is.
-    is_default: bool,
-}
-
-impl RemoteRef {
-    fn short_name(&self) -> String {
-        let branch = refs::short(&self.name);
-        if self.remote == THIS_REPOSITORY {
-            return branch.into();
-        }
-        format!("{}/{branch}", without_credentials(&self.remote))
-    }
-
-    fn tip(&self) -> Option<Tip> {
-        // A refspec may fetch into a branch or tag of the user's, which can hold commits of its own.
-        let is_the_users =
-            |name: &String| name.starts_with(BRANCHES) || name.starts_with("refs/tags/");
-        Some(Tip {
-            name: self.short_name(),
-            tracking_ref: self.tracking_ref.clone().filter(|name| !is_the_users(name)),
-            commit: self.commit?,
-        })
-    }
-
-    fn as_upstream(&self) -> Upstream<Tip> {
-        match self.tip() {
-            Some(tip) => Upstream::At(tip),
-            None => Upstream::Gone {
-                name: self.short_name(),
-                last: self.last_fetched,
-            },
-        }
-    }
-
-    /// Takes in what `git ls-remote --symref` printed.
-    fn update(&mut self, listing: &[u8]) {
-        let values_of = |name: &str| -> Vec<&[u8]> {
-            let rows = listing.lines().filter_map(|line| line.split_once_str("\t"));
-            rows.filter(|(_, row)| *row == name.as_bytes())
-                .map(|(value, _)| value)
-                .collect()
-        };
-        self.commit = values_of(&self.name).into_iter().find_map(parse_id);
-        let head = values_of("HEAD");
-        if self.is_default
-            && let Some(commit) = head.iter().find_map(|value| parse_id(value))
-        {
-            let branch = head.iter().find_map(|value| value.strip_prefix(b"ref: "));
-            self.name = branch.unwrap_or(b"HEAD").to_str_lossy().into();
-            self.commit = Some(commit);
-        }
-    }
-}
-
-/// A branch may name its remote by a URL.
-fn without_credentials(remote: &str) -> &str {
-    match remote.rsplit_once('@') {
-        Some((_, place)) if remote.contains("://") => place,
-        _ => remote,
-    }
+    pub answers: Option<Answers>,
 }
 
 pub fn no_such_commit(flag: &str, revision: &str) -> Error {
@@ -165,66 +104,116 @@ pub fn no_such_commit(flag: &str, revision: &str) -> Error {
     Error::of_kind(ErrorKind::NoSuchCommit, message).hint(Hint::CheckSpellingOrFetch)
 }
 
-impl Remotes<'_> {
+impl<'a> Remotes<'a> {
+    /// Gives remotes that are never asked.
+    pub fn as_last_fetched(repo: &'a Repo) -> Self {
+        Self {
+            repo,
+            is_offline: true,
+            time_limit: None,
+            may_fetch: false,
+            answers: None,
+        }
+    }
+
     /// Says where the upstream of `branch` and the base are.
     pub fn ask(&self, branch: Option<&str>, wanted: WantedBase) -> Result<RemoteTips> {
         let mut upstream = match branch {
-            Some(branch) => self.upstream_of(branch)?,
+            Some(branch) => remote_ref::upstream_of(self.repo, branch)?,
             None => None,
         };
-        let mut remote_base = match wanted {
-            WantedBase::None => None,
-            WantedBase::DefaultBranch => self.usual_default_branch(upstream.as_ref())?,
-            WantedBase::Named { revision, .. } => self.ref_for(revision)?,
+        let mut base = self.base_question(wanted, upstream.as_ref())?;
+        let mut tips = RemoteTips {
+            upstream: Upstream::None,
+            base: None,
+            unreachable: None,
+            is_current: false,
+            reused_answer: None,
+            base_doubt: None,
         };
-        let mut base = None;
-        if let (WantedBase::Named { revision, flag }, None) = (wanted, &remote_base) {
-            let commit = refs::commit_named(self.repo, revision)?
-                .ok_or_else(|| no_such_commit(flag, revision))?;
-            base = Some(Tip {
-                name: revision.into(),
-                tracking_ref: None,
-                commit,
-            });
-        }
 
-        let mut by_remote = BTreeMap::<_, Vec<_>>::new();
-        for asked in upstream.iter_mut().chain(&mut remote_base) {
-            if !self.is_offline && asked.remote != THIS_REPOSITORY {
-                by_remote
-                    .entry(asked.remote.clone())
-                    .or_default()
-                    .push(asked);
+        // The upstream's remote comes first, so that it has the whole time limit.
+        let upstreams_remote = upstream.as_ref().map(|upstream| upstream.remote.clone());
+        let mut asked: Vec<_> = upstream.iter_mut().chain(&mut base.on_remote).collect();
+        asked.retain(|one| !self.is_offline && one.remote != THIS_REPOSITORY);
+        let deadline = self.time_limit.map(|limit| Instant::now() + limit);
+        for of_one_remote in asked.chunk_by_mut(|a, b| a.remote == b.remote) {
+            let is_only_for_preference = base.preference.is_some()
+                && upstreams_remote.as_ref() != Some(&of_one_remote[0].remote);
+            match self.update(of_one_remote, deadline)? {
+                Reply::New => tips.is_current = true,
+                Reply::Reused(time) => {
+                    tips.reused_answer =
+                        Some(tips.reused_answer.map_or(time, |other| other.min(time)))
+                }
+                Reply::None(why) if is_only_for_preference => {
+                    tips.base_doubt = Some(BaseDoubt::Unreachable(why))
+                }
+                Reply::None(why) => tips.unreachable = tips.unreachable.or(Some(why)),
             }
         }
-        let was_asked = !by_remote.is_empty();
-        let deadline = self.time_limit.map(|limit| Instant::now() + limit);
-        let mut unreachable = None;
-        for (remote, asked) in by_remote {
-            unreachable = self.update(&remote, asked, deadline)?.or(unreachable);
-        }
+        tips.is_current &= tips.unreachable.is_none() && tips.reused_answer.is_none();
+        tips.upstream = upstream.map_or(Upstream::None, |upstream| upstream.as_upstream());
+        tips.base = base.local.or(base.on_remote.and_then(|base| base.tip()));
 
-        let base = base.or(remote_base.and_then(|base| base.tip()));
-        if let WantedBase::Named { revision, flag } = wanted
-            && base.is_none()
-            && unreachable.is_none()
-        {
-            return Err(no_such_commit(flag, revision));
+        if tips.base.is_none() && tips.unreachable.is_none() && tips.base_doubt.is_none() {
+            if let WantedBase::Named { revision, flag } = wanted {
+                return Err(no_such_commit(flag, revision));
+            }
+            if let Some(Preference {
+                revision,
+                setting: Some(key),
+            }) = base.preference
+            {
+                tips.base_doubt = Some(BaseDoubt::NoSuchCommit {
+                    key,
+                    revision: revision.into(),
+                });
+            }
         }
-        Ok(RemoteTips {
-            upstream: upstream.map_or(Upstream::None, |upstream| upstream.as_upstream()),
-            base,
-            is_current: was_asked && unreachable.is_none(),
-            unreachable,
-        })
+        Ok(tips)
+    }
+
+    fn base_question(
+        &self,
+        wanted: WantedBase,
+        upstream: Option<&RemoteRef>,
+    ) -> Result<BaseQuestion> {
+        let mut question = BaseQuestion::default();
+        let revision = match wanted {
+            WantedBase::None => return Ok(question),
+            WantedBase::Named { revision, .. } => revision,
+            WantedBase::Usual { branch } => {
+                question.preference = Preference::of(self.repo, branch)?;
+                let Some(preference) = &question.preference else {
+                    question.on_remote = remote_ref::usual_default_branch(self.repo, upstream)?;
+                    return Ok(question);
+                };
+                &preference.revision
+            }
+        };
+        question.on_remote = remote_ref::ref_for(self.repo, revision)?;
+        if question.on_remote.is_none() {
+            question.local = refs::commit_named(self.repo, revision)?
+                .map(|commit| Tip::of_revision(revision, commit));
+            // A mistyped flag is told at once, whatever becomes of the remote.
+            if let (WantedBase::Named { flag, .. }, None) = (wanted, &question.local) {
+                return Err(no_such_commit(flag, revision));
+            }
+        }
+        Ok(question)
     }
 
     /// Turns a remote's branch into the commit where it is now. Any other revision stays as it is.
     pub fn resolve(&self, revision: &str, flag: &str) -> Result<Resolved> {
-        if self.ref_for(revision)?.is_none() {
+        if remote_ref::ref_for(self.repo, revision)?.is_none() {
             return Ok(Resolved::Revision(revision.into()));
         }
-        let tips = self.ask(None, WantedBase::Named { revision, flag })?;
+        let asked_now = Self {
+            answers: None,
+            ..*self
+        };
+        let tips = asked_now.ask(None, WantedBase::Named { revision, flag })?;
         Ok(match (tips.unreachable, tips.base) {
             (Some(unreachable), _) => Resolved::Unreachable(unreachable),
             (None, Some(tip)) => Resolved::Revision(tip.commit.to_string()),
@@ -246,132 +235,53 @@ impl Remotes<'_> {
         Ok(())
     }
 
-    fn upstream_of(&self, branch: &str) -> Result<Option<RemoteRef>> {
-        let settings = self.repo.settings()?;
-        let setting = |name| settings.text(&format!("branch.{branch}.{name}"));
-        let (Some(remote), Some(name)) = (setting("remote"), setting("merge")) else {
-            return Ok(None);
-        };
-        let name = if name.starts_with("refs/") {
-            name
-        } else {
-            refs::branch_ref(&name)
-        };
-        self.remote_ref(&remote, name).map(Some)
-    }
-
-    fn remote_ref(&self, remote: &str, name: String) -> Result<RemoteRef> {
-        let tracking_ref = self.tracking_ref(remote, &name)?;
-        let last_fetched = match &tracking_ref {
-            _ if remote == THIS_REPOSITORY => refs::resolve(self.repo, &name)?,
-            Some(tracking_ref) => refs::resolve(self.repo, tracking_ref)?,
-            None => None,
-        };
-        Ok(RemoteRef {
-            remote: remote.into(),
-            name,
-            tracking_ref,
-            last_fetched,
-            commit: last_fetched,
-            is_default: false,
-        })
-    }
-
-    /// Says where `git fetch` would note a ref of the remote.
-    fn tracking_ref(&self, remote: &str, name: &str) -> Result<Option<String>> {
-        let texts = self.repo.settings()?.all(&format!("remote.{remote}.fetch"));
-        let specs = texts
-            .iter()
-            .filter_map(|text| gix::refspec::parse(text.as_bstr(), Operation::Fetch).ok());
-        let wanted = match_group::Item {
-            full_ref_name: name.into(),
-            target: None,
-            object: None,
-        };
-        let matched = MatchGroup::from_fetch_specs(specs).match_lhs(std::iter::once(wanted));
-        let mut of_this_ref = matched
-            .mappings
-            .into_iter()
-            .filter(|mapping| mapping.item_index.is_some());
-        Ok(of_this_ref.find_map(|mapping| Some(mapping.rhs?.to_string())))
-    }
-
-    /// Gives the default branch of the upstream's remote, or else of the first one.
-    fn usual_default_branch(&self, upstream: Option<&RemoteRef>) -> Result<Option<RemoteRef>> {
-        let remotes = self.repo.settings()?.remotes();
-        let of_upstream = upstream
-            .map(|upstream| &upstream.remote)
-            .filter(|remote| remotes.contains(remote));
-        of_upstream
-            .or(remotes.first())
-            .map(|remote| self.default_branch(remote))
-            .transpose()
-    }
-
-    fn default_branch(&self, remote: &str) -> Result<RemoteRef> {
-        let known = refs::remote_default(self.repo, remote)?;
-        let prefix = format!("refs/remotes/{remote}/");
-        let branch = known
-            .as_ref()
-            .and_then(|known| known.name.strip_prefix(&prefix));
-        let last_fetched = known.as_ref().map(|known| known.id);
-        Ok(RemoteRef {
-            remote: remote.into(),
-            name: branch.map_or("HEAD".into(), refs::branch_ref),
-            tracking_ref: None,
-            last_fetched,
-            commit: last_fetched,
-            is_default: true,
-        })
-    }
-
-    /// Gives the remote's ref that a revision such as `origin/main`, `origin` or `@{upstream}` stands for.
-    fn ref_for(&self, revision: &str) -> Result<Option<RemoteRef>> {
-        let full_name = refs::ref_named(self.repo, revision)?;
-        let name = match &full_name {
-            Some(full_name) => full_name.strip_prefix("refs/remotes/"),
-            None if revision.contains(['~', '^', '@', ':']) => None,
-            // A branch that has never been fetched has no name here yet.
-            None => Some(refs::short(revision)),
-        };
-        // In this order a remote `a/b` is tried before a remote `a`.
-        for remote in self.repo.settings()?.remotes().iter().rev() {
-            match name.and_then(|name| name.strip_prefix(&format!("{remote}/"))) {
-                Some("HEAD") => return self.default_branch(remote).map(Some),
-                Some(branch) => return self.remote_ref(remote, refs::branch_ref(branch)).map(Some),
-                None => {}
-            }
-        }
-        Ok(None)
-    }
-
     /// Asks one remote about its refs, and fetches the commits that are new to us.
-    fn update(
-        &self,
-        remote: &str,
-        mut asked: Vec<&mut RemoteRef>,
-        deadline: Option<Instant>,
-    ) -> Result<Option<Unreachable>> {
+    fn update(&self, asked: &mut [&mut RemoteRef], deadline: Option<Instant>) -> Result<Reply> {
         let time_left =
             || deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let git = self
+        let remote = &asked[0].remote.clone();
+        let mut question = self
             .repo
-            .git()
-            .args(["ls-remote", "--symref", "--", remote, "HEAD"]);
-        let listing = match git
-            .args(asked.iter().map(|one| &one.name))
-            .run_within(time_left())
+            .settings()?
+            .text(&format!("remote.{remote}.url"))
+            .unwrap_or_default();
+        question.extend(
+            asked
+                .iter()
+                .map(|one| format!(" {} {:?}", one.name, one.last_fetched)),
+        );
+
+        let (listing, reply) = match self
+            .answers
+            .and_then(|answers| answers.recent(self.repo, remote, &question))
         {
-            Ok(listing) => listing,
-            Err(error) => {
-                return Ok(Some(Unreachable {
-                    remote: remote.into(),
-                    error,
-                }));
+            Some(answer) => (answer.listing.into_bytes(), Reply::Reused(answer.time)),
+            None => {
+                let git = self
+                    .repo
+                    .git()
+                    .args(["ls-remote", "--symref", "--", remote, "HEAD"]);
+                match git
+                    .args(asked.iter().map(|one| &one.name))
+                    .run_within(time_left())
+                {
+                    Ok(listing) => (listing, Reply::New),
+                    Err(error) => {
+                        return Ok(Reply::None(Unreachable {
+                            remote: remote.into(),
+                            error,
+                        }));
+                    }
+                }
             }
         };
+        if let (Some(answers), Reply::New, true) = (self.answers, &reply, self.may_fetch) {
+            // Without it, the next check asks again.
+            let _ = answers.keep(self.repo, remote, &question, &listing);
+        }
+
         let mut lacking = Vec::new();
-        for one in &mut asked {
+        for one in asked {
             one.update(&listing);
             if let Some(commit) = one.commit
                 && self.may_fetch
@@ -385,7 +295,7 @@ impl Remotes<'_> {
             // The verdict needs only the ids. The commits add counts and file names, so a failure here is no fault.
             let _ = self.fetch(remote, &lacking, time_left());
         }
-        Ok(None)
+        Ok(reply)
     }
 
     /// Adds objects and moves no ref.

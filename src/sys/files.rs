@@ -78,6 +78,14 @@ pub enum Descend {
     No,
 }
 
+/// Gives the entries below `top` whose names `is_wanted` picks. It looks at no file, and passes over what it cannot list.
+pub fn named_below(top: &Path, is_wanted: impl Fn(&[u8]) -> bool) -> impl Iterator<Item = PathBuf> {
+    let entries = WalkDir::new(top).min_depth(1).into_iter().flatten();
+    entries
+        .filter(move |entry| is_wanted(entry.file_name().as_encoded_bytes()))
+        .map(|entry| entry.into_path())
+}
+
 /// Calls `visit` for `top` and all below it, parents first. What vanishes meanwhile is passed over.
 pub fn walk(
     top: &Path,

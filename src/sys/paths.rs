@@ -80,6 +80,14 @@ pub fn tidy(path: &Path) -> PathBuf {
     from_bytes(&bytes(path).trim().replace("\\", "/")).into()
 }
 
+/// A path that starts with a dash would be taken for an option.
+pub fn as_operand(path: &Path) -> PathBuf {
+    if bytes(path).starts_with(b"-") {
+        return Path::new(".").join(path);
+    }
+    path.into()
+}
+
 pub fn home() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute())
 }

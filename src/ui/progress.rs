@@ -54,9 +54,14 @@ impl Activity {
 /// The bar appears only once the work has taken half a second.
 fn paint(bar: &ProgressBar, stopped: &Receiver<()>) {
     let goes_on_after = |millis| {
-        stopped.recv_timeout(Duration::from_millis(millis)) == Err(RecvTimeoutError::Timeout)
+        stopped.recv_timeout(Duration::from_millis(millis)) != Err(RecvTimeoutError::Disconnected)
     };
-    if goes_on_after(500) {
+    let is_due = match stopped.recv_timeout(Duration::from_millis(500)) {
+        // There is something to read, so it is worth showing unless the work ends in a blink.
+        Ok(()) => goes_on_after(80),
+        Err(error) => error == RecvTimeoutError::Timeout,
+    };
+    if is_due {
         bar.set_draw_target(ProgressDrawTarget::stderr());
         bar.tick();
         while goes_on_after(100) {
@@ -72,6 +77,18 @@ pub struct Progress {
 }
 
 impl Progress {
+    pub fn set_message(&self, what: &str) {
+        self.bar.set_message(what.to_owned());
+    }
+
+    /// Shows some lines below the spinner for as long as that is there.
+    pub fn show_at_once(&self, what: &str, lines: impl FnOnce() -> Vec<String>) {
+        if let Some((wake, _)) = &self.painter {
+            self.set_message(&[vec![what.to_owned()], lines()].concat().join("\n"));
+            let _ = wake.send(());
+        }
+    }
+
     pub fn step(&self) {
         self.bar.inc(1);
     }

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::error::{Cannot, Error, Hint, Result};
+use crate::error::{Cannot, Error, GitAt, Hint, Result};
 use crate::git::repo::Repo;
 use crate::git::run::fields;
 use crate::git::{ObjectId, StoredId};
@@ -208,7 +208,9 @@ impl NewCatalog {
         if is_tracked(repo)? {
             let message =
                 format!("{PATH} is committed, and a file cannot name the commit that holds it");
-            return Err(Error::new(message).hint(Hint::UntrackCatalog));
+            return Err(Error::new(message).hint(Hint::UntrackCatalog {
+                git: GitAt::Folder(repo.root()?.into()),
+            }));
         }
         Ok(Self {
             version: 1,

@@ -9,6 +9,7 @@ mod fresh;
 mod guard;
 #[cfg(target_os = "linux")]
 mod harness;
+mod hints;
 mod lab;
 mod manual;
 mod prune;

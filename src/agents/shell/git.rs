@@ -205,6 +205,7 @@ impl Call<'_> {
             ("fresh", Some("fix" | "reset")) if self.arguments.operands.len() == 1 => {
                 vec![self.change()]
             }
+            ("fresh", Some("run")) if has(&["--reset"]) => vec![Effect::EndangersUnknown],
             ("alternates-fix", _) => {
                 let released = self
                     .arguments

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand};
 
+use super::kind::{Check, FindingKind};
 use crate::error::{Error, Hint, Result};
 use crate::sys::duration::Duration;
 
@@ -62,6 +63,12 @@ pub enum VerbArgs {
     Run {
         #[command(flatten)]
         check: CheckArgs,
+        /// Reset the worktree first, as `git fresh reset` does; needs -y or a person to ask
+        #[arg(long)]
+        reset: bool,
+        /// With --reset, take the ignored files away too
+        #[arg(long, requires = "reset")]
+        ignored: bool,
         /// How long to wait for the lock
         #[arg(long, value_name = "D", default_value = "0")]
         wait: Duration,
@@ -115,6 +122,17 @@ pub struct CheckArgs {
     /// Fail with 15 if anything is left unchecked
     #[arg(long)]
     pub strict: bool,
+    /// Make the warnings of this kind faults, such as reverted or base-moved
+    #[arg(
+        long,
+        value_name = "KIND",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
+    pub fail_on: Vec<FindingKind>,
+    /// The check that ends `fix` or `reset` reuses no answer of the remote.
+    #[arg(skip)]
+    pub must_ask: bool,
     /// Leave out a check
     #[arg(long, value_name = "CHECK", value_delimiter = ',')]
     pub skip: Vec<Check>,
@@ -140,7 +158,7 @@ pub struct ResetArgs {
     /// Check out this commit and move no branch
     #[arg(long, value_name = "COMMIT")]
     pub expect: Option<String>,
-    /// Move ignored files into the rescue too
+    /// Move ignored files into the rescue too, and delete build caches
     #[arg(long)]
     pub ignored: bool,
     #[command(flatten)]
@@ -158,14 +176,6 @@ pub struct AllowArgs {
     /// A deleted path, or the new name of its content
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-}
-
-#[derive(ValueEnum, Clone, Copy, Debug, PartialEq)]
-pub enum Check {
-    Head,
-    Dirty,
-    Catalog,
-    Planned,
 }
 
 impl Args {
@@ -199,6 +209,15 @@ impl VerbArgs {
 }
 
 impl CheckArgs {
+    pub fn for_reset(&self, ignored: bool) -> ResetArgs {
+        ResetArgs {
+            root: self.root.clone(),
+            expect: self.expect.clone(),
+            ignored,
+            network: self.network.clone(),
+        }
+    }
+
     pub fn wants(&self, check: Check) -> bool {
         !self.skip.contains(&check)
     }

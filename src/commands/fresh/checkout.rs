@@ -10,8 +10,10 @@ use crate::error::{Error, GitAt, Hint, Result};
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, refs};
 use crate::history::remote::Remotes;
+use crate::history::remote_answers::Answers;
 use crate::sys::duration::Duration;
 use crate::text::show;
+use crate::worktree::bare::StrayBare;
 use crate::worktree::expected::{self, Surroundings};
 use crate::worktree::gitlink::{Flaw, RootState};
 use crate::worktree::locks::{LockName, RepoLock};
@@ -54,6 +56,9 @@ impl Checkout {
 
     fn find(named: Option<&Path>, start: &Path, context: &Context) -> Result<Self> {
         let repo = context.repo_at(named)?;
+        if let Some(stray) = StrayBare::find(&repo)? {
+            return Err(stray.into_error());
+        }
         if refs::head(&repo)?.commit.is_none() {
             return Err(
                 Error::new(format!("{} has no commit yet", show(repo.home())))
@@ -94,8 +99,21 @@ impl Checkout {
         self.start.strip_prefix(&self.root).unwrap_or(Path::new(""))
     }
 
+    /// Gives the start of a suggested command whose paths start at the top of the worktree.
+    pub fn git_at_top(&self, context: &Context) -> GitAt {
+        if context.cwd.get() == Some(&self.root) {
+            return GitAt::Here;
+        }
+        GitAt::Folder(context.cwd.shorten(&self.root).into())
+    }
+
     pub fn remotes(&self, network: &Network, context: &Context) -> Result<Remotes<'_>> {
         let configured = self.repo.settings()?.parsed("fresh.timeout")?;
+        // A verb that changes something never goes by an old answer. It keeps the new one, which outdates that.
+        let answers = self.max_age()?.map(|_| Answers {
+            now: context.now(),
+            max_age: Duration::ZERO,
+        });
         Ok(Remotes {
             repo: &self.repo,
             is_offline: network.offline,
@@ -105,7 +123,14 @@ impl Checkout {
                 .unwrap_or(USUAL_TIMEOUT)
                 .to_std(),
             may_fetch: context.may_write,
+            answers,
         })
+    }
+
+    /// Says for how long a check may reuse an answer of the remote, if at all.
+    pub fn max_age(&self) -> Result<Option<Duration>> {
+        let configured = self.repo.settings()?.parsed("fresh.maxAge")?;
+        Ok(configured.filter(|age| *age != Duration::ZERO))
     }
 
     pub fn lock(&self) -> RepoLock {

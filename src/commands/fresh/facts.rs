@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::error::{Arguments, GitAt, Hint};
+use crate::error::GitAt;
 use crate::git::ObjectId;
 use crate::git::objects::{Difference, Divergence};
 use crate::git::operation::Operation;
 use crate::git::status::Change;
-use crate::history::remote::{Tip, Unreachable, Upstream};
+use crate::history::parting::Parting;
+use crate::history::remote::{BaseDoubt, Tip, Unreachable, Upstream};
 use crate::history::resurrection::Resurrections;
+use crate::history::reverts::Revert;
 use crate::sys::lock::Holder;
 use crate::sys::path_list::PathList;
 use crate::worktree::catalog::Catalog;
@@ -18,6 +20,8 @@ use crate::worktree::catalog::Catalog;
 pub struct Facts<'a> {
     pub root: PathBuf,
     pub git: GitAt,
+    /// How a suggested command gets to the top of the worktree, where the paths of findings start.
+    pub git_at_top: GitAt,
     pub now: Timestamp,
     pub branch: Option<String>,
     pub head: ObjectId,
@@ -29,7 +33,9 @@ pub struct Facts<'a> {
     pub catalog_is_committed: bool,
     pub planned: &'a PathList,
     pub resurrections: Resurrections,
-    pub allow: AllowCommand,
+    pub revert: Option<Revert>,
+    /// The ticket, as it reads from the top of the worktree.
+    pub ticket: Option<PathBuf>,
 }
 
 /// Where HEAD stands among the commits that it should be level with.
@@ -42,7 +48,43 @@ pub struct Position {
     pub needs_remote: bool,
     pub unreachable: Option<Unreachable>,
     pub was_just_asked: bool,
+    pub reused_answer: Option<Timestamp>,
     pub last_fetch: Option<Timestamp>,
+    pub base_doubt: Option<BaseDoubt>,
+    pub story: Story,
+}
+
+/// What has happened to the branch. Each part is looked into only where it changes the advice.
+#[derive(Default)]
+pub struct Story {
+    pub parting: Parting,
+    pub push: Push,
+    /// The branch has had work of its own, and the base has all of it. This says what to switch to.
+    pub finished: Option<WayBack>,
+    /// The upstream is gone, and was the branch that this one is stacked on. The base has its work, which ended here.
+    pub merged_parent: Option<ObjectId>,
+    /// HEAD is detached, and has commits that no ref holds.
+    pub is_adrift: bool,
+}
+
+/// Where the commits of the branch are to go.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Push {
+    /// `git push` updates the upstream.
+    #[default]
+    ToUpstream,
+    /// The branch has no upstream, or is only cut from that. It would be a new branch of this remote.
+    AsNew(String),
+    /// The settings send it to another remote, which lacks some of its commits.
+    Elsewhere,
+    /// There is no remote, or nothing that a plain push could add there.
+    Nowhere,
+}
+
+pub enum WayBack {
+    Branch(String),
+    /// There is no local branch of the base, or another worktree has it checked out.
+    Commit(ObjectId),
 }
 
 pub struct Distance {
@@ -61,27 +103,15 @@ pub struct Dirt {
     pub changes: Vec<Change>,
     pub operation: Option<Operation>,
     pub index_lock: Option<(PathBuf, Timestamp)>,
+    /// Git's other lock files, as far as no running git can hold them.
+    pub leftover_locks: Vec<PathBuf>,
     pub absent_submodules: Vec<PathBuf>,
     /// How many entries a sparse checkout leaves out.
     pub left_out: usize,
 }
 
-/// `git fresh allow` as it works from where the user stands.
-pub struct AllowCommand {
-    pub git: GitAt,
-    pub ticket: Option<PathBuf>,
-}
-
-impl AllowCommand {
-    pub fn hint(&self, path: PathBuf) -> Hint {
-        let mut ticket = Vec::new();
-        if let Some(file) = &self.ticket {
-            ticket = vec!["--ticket".into(), file.into()];
-        }
-        Hint::AllowResurrection {
-            git: self.git.clone(),
-            ticket: Arguments(ticket),
-            path: path.into(),
-        }
+impl Facts<'_> {
+    pub fn operation(&self) -> Option<Operation> {
+        self.dirt.as_ref()?.operation
     }
 }

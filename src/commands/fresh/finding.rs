@@ -2,7 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
-use super::problem::{Code, FindingKind, Problem};
+use super::kind::{Code, FindingKind};
+use super::problem::Problem;
 use crate::error::Hint;
 use crate::text::for_json;
 

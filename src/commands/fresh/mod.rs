@@ -5,6 +5,7 @@ mod checkout;
 mod facts;
 mod finding;
 mod inputs;
+mod kind;
 mod plan;
 mod problem;
 mod report;
@@ -13,9 +14,11 @@ mod verbs;
 mod verdict;
 mod wording;
 
-pub use args::{Args, CheckArgs, VerbArgs};
+pub use args::{Args, CheckArgs, ResetArgs, VerbArgs};
 pub use checkout::{Checkout, Opened};
+pub use inputs::{Inputs, Stdin};
 pub use verbs::{
-    Allow, Fix, NextStep, Reset, RunJob, TestInClone, Undo, WriteCatalog, check, next_steps,
+    Allow, Fix, NextStep, Reset, ResetReport, RunJob, TestInClone, Undo, WriteCatalog, check,
+    next_steps,
 };
 pub use verdict::Verdict;

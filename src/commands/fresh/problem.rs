@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::args::Check;
+use super::kind::FindingKind;
 use crate::error::Error;
 use crate::git::ObjectId;
 use crate::git::objects::Divergence;
 use crate::git::operation::Operation;
 use crate::git::status::Change;
 use crate::history::overrides::Override;
-use crate::history::remote::{Tip, Unreachable};
+use crate::history::parting::Parting;
+use crate::history::remote::{BaseDoubt, Tip, Unreachable};
 use crate::history::resurrection::{Gap, Resemblance, Resurrection};
+use crate::history::reverts::Revert;
 use crate::sys::lock::Holder;
 use crate::worktree::catalog::{CatalogFault, Mismatch};
 
@@ -34,6 +36,8 @@ pub enum Problem {
     Ahead {
         upstream: Tip,
         commits: usize,
+        /// The branch was only cut from the upstream, and is not pushed there.
+        is_cut_from_it: bool,
     },
     /// The number is unknown if the commits could not be had.
     Behind {
@@ -43,6 +47,21 @@ pub enum Problem {
     Diverged {
         upstream: Tip,
         by: Divergence,
+    },
+    /// One side has changed commits that both had.
+    Rewritten {
+        upstream: Tip,
+        by: Divergence,
+        parting: Parting,
+    },
+    /// The branch tracks its base, which has taken its work in as other commits.
+    MergedIntoUpstream(Tip),
+    Merged {
+        base: Tip,
+    },
+    BaseUnknown(BaseDoubt),
+    ReusedAnswer {
+        age: String,
     },
     LacksBase {
         base: Tip,
@@ -71,6 +90,7 @@ pub enum Problem {
     IndexLock {
         age: String,
     },
+    LeftoverLocks(Vec<PathBuf>),
     SparseCheckout {
         left_out: usize,
     },
@@ -86,6 +106,7 @@ pub enum Problem {
 
     Resurrection(Resurrection),
     Allowed(Resurrection, Override),
+    Reverted(Revert),
     Unchecked(Gap),
 }
 
@@ -94,6 +115,8 @@ pub enum Problem {
 pub struct BeyondBase {
     pub base: String,
     pub commits: usize,
+    /// The base has their work all the same.
+    pub is_merged: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
@@ -111,52 +134,21 @@ pub enum OurChange {
     Planned,
 }
 
-/// The `kind` of a finding in JSON.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FindingKind {
-    NotAWorktree,
-    Ahead,
-    Behind,
-    Diverged,
-    UpstreamGone,
-    NoUpstream,
-    Unexpected,
-    LacksBase,
-    BaseMoved,
-    Overlap,
-    Offline,
-    Dirty,
-    Operation,
-    IndexLock,
-    Incomplete,
-    CatalogUnreadable,
-    CatalogHead,
-    CatalogFiles,
-    Missing,
-    DeletedPath,
-    DeletedContent,
-    NearMiss,
-    Allowed,
-    Unreachable,
-    Unchecked,
-    Locked,
-}
-
-/// The exit status of a fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Code {
-    NotAWorktree = 9,
-    Head = 10,
-    Dirty = 11,
-    Catalog = 12,
-    Missing = 13,
-    Resurrection = 14,
-    CannotVerify = 15,
-    Locked = 16,
-}
-
 impl Problem {
+    /// Whether this is a person's ordinary state in the middle of their work, or a mere remark.
+    pub fn is_calm(&self) -> bool {
+        match self {
+            Self::Rewritten { parting, .. } => {
+                !matches!(parting, Parting::TheyDropped(_) | Parting::Unclear)
+            }
+            Self::UpstreamGone { beyond_base, .. } => {
+                beyond_base.as_ref().is_some_and(|beyond| beyond.is_merged)
+            }
+            Self::MergedIntoUpstream(_) => true,
+            _ => self.kind().is_calm(),
+        }
+    }
+
     pub fn kind(&self) -> FindingKind {
         match self {
             Self::NotAWorktree(_) => FindingKind::NotAWorktree,
@@ -167,10 +159,16 @@ impl Problem {
             Self::Ahead { .. } => FindingKind::Ahead,
             Self::Behind { .. } => FindingKind::Behind,
             Self::Diverged { .. } => FindingKind::Diverged,
+            Self::Rewritten { by, .. } if by.behind == 0 => FindingKind::Ahead,
+            Self::Rewritten { .. } | Self::MergedIntoUpstream(_) => FindingKind::Diverged,
+            Self::Merged { .. } => FindingKind::Merged,
+            Self::BaseUnknown(_) => FindingKind::BaseUnknown,
+            Self::LeftoverLocks(_) => FindingKind::StaleLock,
+            Self::Reverted(_) => FindingKind::Reverted,
             Self::LacksBase { .. } => FindingKind::LacksBase,
             Self::BaseMoved { .. } => FindingKind::BaseMoved,
             Self::Overlap { .. } => FindingKind::Overlap,
-            Self::Offline { .. } => FindingKind::Offline,
+            Self::Offline { .. } | Self::ReusedAnswer { .. } => FindingKind::Offline,
             Self::Unreachable(_) => FindingKind::Unreachable,
             Self::Dirty(_) => FindingKind::Dirty,
             Self::Missing(_) => FindingKind::Missing,
@@ -188,56 +186,5 @@ impl Problem {
             Self::Allowed(..) => FindingKind::Allowed,
             Self::Unchecked(_) => FindingKind::Unchecked,
         }
-    }
-}
-
-impl FindingKind {
-    pub fn code(self) -> Code {
-        match self {
-            Self::NotAWorktree => Code::NotAWorktree,
-            Self::Ahead
-            | Self::Behind
-            | Self::Diverged
-            | Self::UpstreamGone
-            | Self::Unexpected
-            | Self::LacksBase
-            | Self::BaseMoved
-            | Self::Overlap
-            | Self::Offline => Code::Head,
-            Self::Dirty | Self::Operation | Self::IndexLock | Self::Incomplete => Code::Dirty,
-            Self::CatalogUnreadable | Self::CatalogHead | Self::CatalogFiles => Code::Catalog,
-            Self::Missing => Code::Missing,
-            Self::DeletedPath | Self::DeletedContent | Self::NearMiss | Self::Allowed => {
-                Code::Resurrection
-            }
-            Self::NoUpstream | Self::Unreachable | Self::Unchecked => Code::CannotVerify,
-            Self::Locked => Code::Locked,
-        }
-    }
-
-    /// Gives the check that it belongs to.
-    pub fn check(self) -> Option<Check> {
-        match self.code() {
-            Code::NotAWorktree | Code::Locked => None,
-            Code::CannotVerify if self == Self::Unchecked => Some(Check::Planned),
-            Code::Head | Code::CannotVerify => Some(Check::Head),
-            Code::Dirty | Code::Missing => Some(Check::Dirty),
-            Code::Catalog => Some(Check::Catalog),
-            Code::Resurrection => Some(Check::Planned),
-        }
-    }
-
-    /// Whether this is a person's ordinary state in the middle of their work, or a mere remark.
-    pub fn is_calm(self) -> bool {
-        matches!(
-            self,
-            Self::Ahead
-                | Self::Dirty
-                | Self::Missing
-                | Self::BaseMoved
-                | Self::Offline
-                | Self::Allowed
-                | Self::NoUpstream
-        )
     }
 }

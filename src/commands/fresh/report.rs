@@ -1,9 +1,11 @@
 //! A verdict as plain lines, or for a terminal.
 
 use super::finding::Finding;
-use super::problem::{Code, FindingKind};
+use super::kind::{Code, FindingKind};
+use super::problem::Problem;
 use super::verdict::Verdict;
 use crate::commands::verb::Report;
+use crate::error::Hint;
 use crate::git::abbreviate;
 use crate::ui::{Tone, Ui};
 
@@ -39,6 +41,16 @@ pub fn show_findings(verdict: &Verdict, findings: &[Finding], ui: &Ui) {
     for finding in heaviest_first(findings, ui) {
         show_with_mark(finding, ui);
     }
+}
+
+/// Gives one line for each finding, to show while the rest of the check goes on.
+pub fn preview(verdict: &Verdict) -> Vec<String> {
+    let findings = verdict
+        .findings
+        .iter()
+        .map(|finding| format!("  • {}", finding.message()));
+    let good_news = verdict.good_news.iter().map(|news| format!("  ✓ {news}"));
+    good_news.chain(findings).collect()
 }
 
 /// Whether only the start of some list is shown.
@@ -111,7 +123,7 @@ enum Weight {
 
 impl Weight {
     fn of(finding: &Finding) -> Self {
-        if finding.kind().is_calm() {
+        if finding.problem.is_calm() {
             Self::Calm
         } else if finding.is_fault() {
             Self::Alarming
@@ -169,7 +181,17 @@ fn show_to_a_person(verdict: &Verdict, ui: &Ui) {
 fn as_remark(finding: &Finding) -> Option<String> {
     match finding.kind() {
         _ if finding.is_fault() => None,
-        FindingKind::NoUpstream => Some("no upstream to compare with".into()),
+        FindingKind::NoUpstream
+            if finding
+                .hint
+                .as_ref()
+                .is_none_or(|hint| *hint == Hint::SetUpstream) =>
+        {
+            Some("no upstream to compare with".into())
+        }
+        FindingKind::Offline if matches!(finding.problem, Problem::ReusedAnswer { .. }) => {
+            Some(finding.message())
+        }
         FindingKind::Offline => Some("offline".into()),
         FindingKind::BaseMoved => Some(finding.message()),
         _ => None,

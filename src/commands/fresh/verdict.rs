@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::args::Check;
 use super::finding::Finding;
-use super::problem::{Code, Problem};
+use super::kind::{Check, Code};
+use super::problem::Problem;
 use crate::error::Error;
 use crate::git::{ObjectId, StoredId};
 use crate::text::ReportPath;
@@ -52,7 +52,7 @@ pub enum GoodNews {
     #[strum(to_string = "level with {upstream} as last fetched")]
     LevelAsLastFetched { upstream: String },
     #[strum(to_string = "level with {upstream}")]
-    LevelWithLocal { upstream: String },
+    Level { upstream: String },
     #[strum(to_string = "clean")]
     Clean,
 }

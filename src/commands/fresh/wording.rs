@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use super::problem::{BeyondBase, Problem};
 use crate::git::status::Change;
 use crate::git::{ObjectId, abbreviate};
+use crate::history::parting::Parting;
 use crate::history::resurrection::{Origin, Resemblance, Resurrection};
-use crate::text::{count, day, show, show_bytes};
+use crate::history::reverts::{Revert, RevertOrigin, UndoneCommit};
+use crate::text::{brief, count, day, show, show_bytes};
 use crate::worktree::catalog::Mismatch;
 
 /// The lists of a finding may have millions of rows, so they are never collected.
@@ -32,7 +34,18 @@ impl Display for Problem {
             Self::UpstreamGone {
                 name, beyond_base, ..
             } => upstream_gone(name, beyond_base.as_ref()),
-            Self::Ahead { upstream, commits } => format!(
+            Self::Ahead {
+                upstream,
+                commits,
+                is_cut_from_it: true,
+            } => format!(
+                "{} ahead of {}, which this branch was cut from",
+                count(*commits, "commit"),
+                upstream.name
+            ),
+            Self::Ahead {
+                upstream, commits, ..
+            } => format!(
                 "{} not yet pushed to {}",
                 count(*commits, "commit"),
                 upstream.name
@@ -49,6 +62,20 @@ impl Display for Problem {
                 "diverged from {}: {} ahead, {} behind",
                 upstream.name, by.ahead, by.behind
             ),
+            Self::Rewritten {
+                upstream, parting, ..
+            } => rewritten(&upstream.name, parting),
+            Self::MergedIntoUpstream(base) | Self::Merged { base } => {
+                format!("{} has all the work of this branch", base.name)
+            }
+            Self::BaseUnknown(doubt) => doubt.to_string(),
+            Self::ReusedAnswer { age } => {
+                format!("the remote was last asked {age} ago (fresh.maxAge)")
+            }
+            Self::LeftoverLocks(locks) => {
+                format!("git has left {} behind", count(locks.len(), "lock file"))
+            }
+            Self::Reverted(revert) => reverted(revert),
             Self::LacksBase { base, commits } => format!(
                 "HEAD lacks {} of the base {}",
                 some_commits(*commits),
@@ -129,12 +156,16 @@ impl Problem {
             Self::Ahead { upstream: tip, .. }
             | Self::Behind { upstream: tip, .. }
             | Self::Diverged { upstream: tip, .. }
+            | Self::Rewritten { upstream: tip, .. }
+            | Self::MergedIntoUpstream(tip)
+            | Self::Merged { base: tip }
             | Self::LacksBase { base: tip, .. }
             | Self::BaseMoved { base: tip, .. }
             | Self::Overlap { other: tip, .. } => differs_from(&tip.commit),
             Self::Dirty(_)
             | Self::Operation(_)
             | Self::IndexLock { .. }
+            | Self::LeftoverLocks(_)
             | Self::SparseCheckout { .. }
             | Self::AbsentSubmodules(_) => "dirty worktree".into(),
             Self::Missing(_) => "deleted paths still in worktree view".into(),
@@ -146,7 +177,12 @@ impl Problem {
             Self::Resurrection(found) | Self::Allowed(found, _) => {
                 format!("planned path deleted at HEAD: {}", show(&found.deleted))
             }
+            Self::Reverted(revert) => {
+                format!("reverts merged work: {}", abbreviate(revert.commits[0].id))
+            }
             Self::NoUpstream { .. }
+            | Self::BaseUnknown(_)
+            | Self::ReusedAnswer { .. }
             | Self::Offline { .. }
             | Self::Unreachable(_)
             | Self::Unchecked(_) => format!("cannot verify: {self}"),
@@ -156,9 +192,10 @@ impl Problem {
     /// Gives the `paths` of the JSON.
     pub fn paths(&self) -> Rows<'_, &Path> {
         match self {
-            Self::Overlap { paths, .. } | Self::AbsentSubmodules(paths) => {
-                Box::new(paths.iter().map(PathBuf::as_path))
-            }
+            Self::Overlap { paths, .. }
+            | Self::AbsentSubmodules(paths)
+            | Self::LeftoverLocks(paths)
+            | Self::Reverted(Revert { paths, .. }) => Box::new(paths.iter().map(PathBuf::as_path)),
             Self::Dirty(changes) | Self::Missing(changes) => {
                 Box::new(changes.iter().map(|change| change.path.as_path()))
             }
@@ -181,6 +218,7 @@ impl Problem {
             Self::CatalogHead { mismatch, .. } | Self::CatalogFiles(mismatch) => {
                 mismatch_rows(mismatch)
             }
+            Self::Reverted(revert) => Box::new(revert_rows(revert)),
             // The message names their paths.
             Self::Resurrection(_) | Self::Allowed(..) => Box::new(std::iter::empty()),
             _ => Box::new(self.paths().map(show)),
@@ -196,11 +234,72 @@ fn upstream_gone(name: &str, beyond_base: Option<&BeyondBase>) -> String {
     let gone = format!("the upstream {name} is gone");
     match beyond_base {
         None => gone,
-        Some(BeyondBase { base, commits: 0 }) => format!("{gone}; {base} has all its commits"),
-        Some(BeyondBase { base, commits }) => {
+        Some(BeyondBase {
+            base, commits: 0, ..
+        }) => format!("{gone}; {base} has all its commits"),
+        Some(BeyondBase {
+            base,
+            is_merged: true,
+            ..
+        }) => format!("{gone}; {base} has all its work, so it is finished"),
+        Some(BeyondBase { base, commits, .. }) => {
             format!("{gone}; {base} lacks {} of it", count(*commits, "commit"))
         }
     }
+}
+
+fn rewritten(upstream: &str, parting: &Parting) -> String {
+    match parting {
+        Parting::WeRewrote => format!("rebased or amended since the last push to {upstream}"),
+        Parting::WeRewroteAndLack(commits) => {
+            format!(
+                "rebased or amended, and lacks {} that somebody has pushed to {upstream}",
+                count(commits.len(), "commit")
+            )
+        }
+        Parting::TheyRewrote => format!("{upstream} was rebased or amended since you took it in"),
+        Parting::TheyDropped(commits) => format!(
+            "{upstream} was rewritten, and has lost {} that you have",
+            count(*commits, "commit")
+        ),
+        Parting::Unclear | Parting::Added | Parting::AddedWithMerge => {
+            format!("this branch and {upstream} have different versions of their commits")
+        }
+    }
+}
+
+fn reverted(revert: &Revert) -> String {
+    let subject = match revert.origin {
+        RevertOrigin::Commits => "this branch undoes",
+        RevertOrigin::Worktree => "the uncommitted changes undo",
+        RevertOrigin::Patch => "the patch undoes",
+    };
+    format!(
+        "{subject} {} of {} in {}",
+        count(revert.commits.len(), "commit"),
+        revert.base,
+        count(revert.paths.len(), "file")
+    )
+}
+
+/// A short list has room for some of both kinds.
+fn revert_rows(revert: &Revert) -> impl Iterator<Item = String> {
+    const FIRST_COMMITS: usize = 3;
+    let row = |commit: &UndoneCommit| {
+        format!(
+            "{} {}",
+            abbreviate(commit.id),
+            show_bytes(brief(&commit.subject, 60).as_bytes())
+        )
+    };
+    let (first, rest) = revert
+        .commits
+        .split_at(revert.commits.len().min(FIRST_COMMITS));
+    first
+        .iter()
+        .map(row)
+        .chain(revert.paths.iter().map(|path| show(path)))
+        .chain(rest.iter().map(row))
 }
 
 fn dirt(changes: &[Change]) -> String {

@@ -44,6 +44,7 @@ enum Standing {
     },
     NotLinked,
     WrongBranch {
+        root: PathBuf,
         actual: Option<String>,
         wanted: String,
     },
@@ -131,6 +132,7 @@ pub fn judge(
         let actual = branch_at(path)?;
         if actual.as_deref() != Some(wanted) {
             judgement.standing = Standing::WrongBranch {
+                root: path.into(),
                 actual,
                 wanted: wanted.into(),
             };
@@ -202,7 +204,8 @@ impl Judgement {
                 Some(Hint::SeeWorktreeConfig { root: root.into() })
             }
             Standing::NotLinked => Some(Hint::AddWorktree),
-            Standing::WrongBranch { wanted, .. } => Some(Hint::SwitchToBranch {
+            Standing::WrongBranch { root, wanted, .. } => Some(Hint::SwitchToBranch {
+                root: root.into(),
                 branch: wanted.into(),
             }),
         }
@@ -240,7 +243,7 @@ impl Display for Judgement {
                 )
             }
             Standing::NotLinked => f.write_str("it is not in a linked worktree"),
-            Standing::WrongBranch { actual, wanted } => {
+            Standing::WrongBranch { actual, wanted, .. } => {
                 write!(
                     f,
                     "it is on {}, not on {wanted}",

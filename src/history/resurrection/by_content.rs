@@ -6,11 +6,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use super::found::{Gap, Origin, Resemblance};
-use super::search::Search;
+use super::search::{Leads, Search};
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::git::objects::{Difference, blob_id, blob_id_of_file};
-use crate::history::likeness::{self, ALIKE, Matcher};
+use crate::history::fingerprints::{self, Key};
+use crate::history::likeness::{self, ALIKE};
+use crate::history::matcher::{Candidate, Closest, Matcher};
 use crate::sys::{files, input};
 
 /// At most so many bytes of new text are compared line by line. Beyond that only identical files count.
@@ -26,20 +28,6 @@ pub enum NewFileContent<'a> {
     Bytes(&'a [u8]),
     Blob(ObjectId),
     OnDisk,
-}
-
-/// A blob that a new file may have come from.
-struct Candidate {
-    id: ObjectId,
-    /// Any likeness to it counts as the whole.
-    is_decisive: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Closest {
-    /// The position among the candidates.
-    candidate: usize,
-    percent: u8,
 }
 
 impl Search<'_> {
@@ -150,6 +138,7 @@ impl Search<'_> {
                 live.push(Candidate {
                     id: entry.id,
                     is_decisive: moved_away.contains(path.as_path()),
+                    sketch: None,
                 });
             }
         }
@@ -161,6 +150,16 @@ impl Search<'_> {
         &mut self,
         new: &[&'f NewFile<'p>],
     ) -> Result<Vec<(&'f NewFile<'p>, Closest)>> {
+        let mut suspects = Vec::new();
+        if new.is_empty() {
+            return Ok(suspects);
+        }
+        let sketches = match self.leads {
+            Leads::ByFingerprint { may_write } => {
+                fingerprints::sketches(self.repo, &self.table.rows, may_write)?
+            }
+            Leads::AllRows => HashMap::new(),
+        };
         let mut rows = Vec::new();
         let mut candidates = Vec::new();
         for (position, row) in self.table.rows.iter().enumerate() {
@@ -169,11 +168,11 @@ impl Search<'_> {
                 candidates.push(Candidate {
                     id: row.blob,
                     is_decisive: false,
+                    sketch: sketches.get(&Key::new(&row.path, row.blob)).copied(),
                 });
             }
         }
-        let mut suspects = Vec::new();
-        if new.is_empty() || candidates.is_empty() {
+        if candidates.is_empty() {
             return Ok(suspects);
         }
         for (file, closest) in self.closest(new, &candidates)? {
@@ -227,18 +226,19 @@ impl Search<'_> {
                 None => self.id_of_large_file(file, &sizes)?,
             };
             if let Some(candidate) = id.and_then(|id| first_with_id.get(&id)) {
-                note_if_closer(&mut closest, position, *candidate, 100);
+                closest.insert(
+                    position,
+                    Closest {
+                        candidate: *candidate,
+                        percent: 100,
+                    },
+                );
             }
         }
 
-        let matches = matcher.search(self.repo, &blobs)?;
-        for found in matches.found {
-            let percent = if candidates[found.blob].is_decisive {
-                100
-            } else {
-                found.percent
-            };
-            note_if_closer(&mut closest, found.file, found.blob, percent);
+        let matches = matcher.search(self.repo, candidates)?;
+        for (file, found) in matches.found {
+            closest.entry(file).or_insert(found);
         }
         if beyond_budget > 0 {
             self.note_gap(Gap::TooMuchNewText(beyond_budget));
@@ -283,19 +283,5 @@ impl Search<'_> {
             }
             _ => Ok(None),
         }
-    }
-}
-
-fn note_if_closer(
-    closest: &mut BTreeMap<usize, Closest>,
-    file: usize,
-    candidate: usize,
-    percent: u8,
-) {
-    if closest
-        .get(&file)
-        .is_none_or(|known| percent > known.percent)
-    {
-        closest.insert(file, Closest { candidate, percent });
     }
 }

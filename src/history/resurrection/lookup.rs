@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::by_content::{NewFile, NewFileContent};
 use super::found::{Origin, Resemblance, Resurrection};
-use super::search::Search;
+use super::search::{Leads, Search};
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::git::objects::blob_id;
@@ -110,7 +110,7 @@ impl<'a> Lookup<'a> {
         files: &[NewFile],
         moved_away: &HashSet<&Path>,
     ) -> Result<Vec<Resurrection>> {
-        let mut search = Search::with_table(self.repo, self.head, table)?;
+        let mut search = Search::with_table(self.repo, self.head, table, Leads::AllRows)?;
         let mut absent = Vec::new();
         for file in files {
             if search.objects.entry(search.tree, file.path)?.is_none() {
@@ -146,7 +146,7 @@ impl<'a> Lookup<'a> {
 /// Stores all deletions behind `head` and their fingerprints, however long that takes.
 pub fn build_in_full(repo: &Repo, head: ObjectId) -> Result<()> {
     let mut fingerprints = Fingerprints::read(repo);
-    let table = DeletionTable::build(repo, head, |so_far| {
+    let table = DeletionTable::load_in_parts(repo, head, true, |so_far| {
         fingerprints.add(repo, &so_far.rows, None)?;
         fingerprints.write(repo)
     })?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::found::{Gap, Origin, Resemblance, Resurrection, Resurrections};
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::git::ObjectId;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
@@ -25,7 +25,18 @@ pub struct Search<'a> {
     pub(super) table: DeletionTable,
     /// The tree of the commit.
     pub(super) tree: ObjectId,
+    pub(super) leads: Leads,
     pub(super) notes: Notes,
+}
+
+/// Which of the deleted files are read, to be compared with the new ones.
+#[derive(Clone, Copy)]
+pub(super) enum Leads {
+    ByFingerprint {
+        may_write: bool,
+    },
+    /// The table has been cut down to the leads already.
+    AllRows,
 }
 
 /// Keeps the weightiest finding for each path, in the order in which those were made.
@@ -41,22 +52,26 @@ impl<'a> Search<'a> {
     /// Gives `None` for a partial clone that lacks the trees of its history.
     pub fn open(repo: &'a Repo, head: ObjectId, may_write: bool) -> Result<Option<Self>> {
         let table = match DeletionTable::load(repo, head, may_write) {
-            Err(error) if repo.format.is_partial && error.kind() == ErrorKind::Git => {
-                return Ok(None);
-            }
+            Err(_) if repo.format.is_partial => return Ok(None),
             other => other?,
         };
-        Self::with_table(repo, head, table).map(Some)
+        Self::with_table(repo, head, table, Leads::ByFingerprint { may_write }).map(Some)
     }
 
     /// Searches only the deletions in `table`.
-    pub(super) fn with_table(repo: &'a Repo, head: ObjectId, table: DeletionTable) -> Result<Self> {
+    pub(super) fn with_table(
+        repo: &'a Repo,
+        head: ObjectId,
+        table: DeletionTable,
+        leads: Leads,
+    ) -> Result<Self> {
         let objects = Objects::open(repo)?;
         let mut search = Self {
             repo,
             tree: objects.tree_of(head)?,
             objects,
             table,
+            leads,
             notes: Notes::default(),
         };
         if repo.is_shallow() {

@@ -174,6 +174,11 @@ impl Discard {
         }
         let spared = remove_and_spare(self, &self.paths, rescue, position)?;
         self.spared.extend(spared);
+        for cache in &self.caches {
+            opened.open_way_to(root, cache)?;
+            write::remove(&root.join(cache))?;
+            write::remove_emptied_folders(root, cache)?;
+        }
         self.end_operation(&why)?;
         self.clear_index_bits()?;
 
@@ -229,8 +234,8 @@ impl Discard {
         for name in operation::STATE_FILES {
             write::remove(&worktree.git_dir.join(name))?;
         }
-        if self.has_index_lock {
-            write::remove(&worktree.index_lock())?;
+        for lock in &self.leftover_locks {
+            write::remove(lock)?;
         }
         let state_refs = operation::state_refs(worktree)?.into_iter();
         let edits: Vec<_> = state_refs

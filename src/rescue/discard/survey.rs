@@ -12,10 +12,11 @@ use crate::git::repo::Repo;
 use crate::git::status::{Depth, Status};
 use crate::git::{ObjectId, checkout, refs};
 use crate::sys::files::{self, Subtraction};
-use crate::sys::process::{self, ProcessTable};
 use crate::sys::writable;
 use crate::text::show;
+use crate::worktree::caches::Caches;
 use crate::worktree::catalog;
+use crate::worktree::git_locks::{self, GitLock};
 
 /// Where a checkout is to go.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +30,8 @@ pub struct Goal {
     pub returning: HashSet<PathBuf>,
     /// The paths to clear besides the dirt.
     pub clear: Vec<PathBuf>,
-    pub clears_ignored: bool,
+    /// With this, the ignored files go too, and those that are caches go without being saved.
+    pub clears_ignored: Option<Caches>,
     /// With this, the untracked paths that it names stay, and so does a folder that cannot be read.
     pub left_alone: Option<Vec<PathBuf>>,
 }
@@ -54,6 +56,8 @@ pub struct Discard {
     pub head: Head,
     pub status: Status,
     pub paths: BTreeSet<PathBuf>,
+    /// The build caches, which are deleted and not saved.
+    pub caches: Vec<PathBuf>,
     pub operation: Option<Operation>,
     /// The worktrees and mounts inside this one, which are somebody else's.
     pub spared: Vec<PathBuf>,
@@ -61,7 +65,7 @@ pub struct Discard {
     pub(super) switched: Vec<PathBuf>,
     /// The disk that git needs for them, and for the clean versions of what is saved.
     pub checkout_bytes: u64,
-    pub(super) has_index_lock: bool,
+    pub(super) leftover_locks: Vec<PathBuf>,
 }
 
 impl Discard {
@@ -104,10 +108,14 @@ impl Discard {
         }
         sort_submodules(&mut wanted, &status, &goal, goal_tree, &objects)?;
         let Subtraction {
-            rest: paths,
+            rest: mut paths,
             excluded: spared,
         } = others.leave_out(wanted, |path| status.index.contains(path))?;
 
+        let caches = match &goal.clears_ignored {
+            Some(caches) => take_caches(&mut paths, root, &status, caches),
+            None => Vec::new(),
+        };
         let discard = Self {
             checkout: checkout.clone(),
             path: path.into(),
@@ -117,7 +125,8 @@ impl Discard {
             operation: operation::unfinished(checkout)?,
             spared,
             switched: switched.iter().map(|file| file.path.clone()).collect(),
-            has_index_lock: files::exists(&checkout.index_lock()),
+            leftover_locks: leftover_locks(checkout, &goal)?,
+            caches,
             status,
             goal,
         };
@@ -126,9 +135,6 @@ impl Discard {
     }
 
     fn require_possible(&self) -> Result<()> {
-        if self.has_index_lock {
-            require_idle_index(&self.checkout)?;
-        }
         let root = self.checkout.root()?;
         files::require_room(root, self.checkout_bytes)
             .map_err(|error| error.hint(Hint::NothingChanged))?;
@@ -142,6 +148,7 @@ impl Discard {
             .and_then(|()| {
                 self.paths
                     .iter()
+                    .chain(&self.caches)
                     .try_for_each(|path| writable::require_removable(&root.join(path)))
             })
             .map_err(|error| error.hint(Hint::NothingChanged))
@@ -154,7 +161,8 @@ impl Discard {
             && self.paths.iter().all(|path| self.is_our_catalog(path))
             && !has_dirty_submodule
             && self.operation.is_none()
-            && !self.has_index_lock
+            && self.leftover_locks.is_empty()
+            && self.caches.is_empty()
     }
 
     pub(super) fn is_our_catalog(&self, path: &Path) -> bool {
@@ -204,7 +212,7 @@ fn dirt(
             || path.ancestors().any(|above| arriving.contains(above))
     };
     let mut paths = unreproducible(worktree, status, is_at_stake)?;
-    if goal.clears_ignored {
+    if goal.clears_ignored.is_some() {
         paths.extend(status.ignored.iter().cloned());
     }
     let left_alone: HashSet<&Path> = goal
@@ -290,12 +298,7 @@ fn in_the_way_of(path: &Path, root: &Path, status: &Status) -> Result<Vec<PathBu
         return Ok(Vec::new());
     }
     // Git replaces a folder of tracked files by itself, once the ignored ones are out of it.
-    if files::is_folder(&root.join(&obstacle))
-        && status
-            .index
-            .entries()
-            .any(|entry| entry.path.starts_with(&obstacle))
-    {
+    if files::is_folder(&root.join(&obstacle)) && status.index.has_entries_below(&obstacle) {
         let inside = status
             .ignored
             .iter()
@@ -305,28 +308,46 @@ fn in_the_way_of(path: &Path, root: &Path, status: &Status) -> Result<Vec<PathBu
     Ok(vec![obstacle])
 }
 
-/// An `index.lock` is a leftover only if no git could be holding it.
-fn require_idle_index(worktree: &Repo) -> Result<()> {
-    let lock = worktree.index_lock();
-    let refuse = |why: &str| {
-        let message = format!("{} may be in use: {why}", show(&lock));
-        Err(Error::new(message).hint(Hint::WaitForIndexLock {
-            lock: lock.clone().into(),
-        }))
-    };
-    let Some(processes) = ProcessTable::read() else {
-        return refuse("this host has no process table");
-    };
-    // Git's own dispatcher, which started us, stands here too.
-    let dispatcher = process::ancestors().first().copied();
-    let mut suspects = processes.users_of(&[worktree.root()?]);
-    suspects.retain(|user| user.command.starts_with("git") && Some(user.pid) != dispatcher);
-    suspects.extend(processes.users_of(&[&lock]));
-    match suspects.first() {
-        Some(user) => refuse(&format!(
-            "pid {} ({}) is running here",
-            user.pid, user.command
-        )),
-        None => Ok(()),
+/// Gives the leftovers among the locks that git needs in order to reach the goal. One that may be in use is an error.
+fn leftover_locks(worktree: &Repo, goal: &Goal) -> Result<Vec<PathBuf>> {
+    let mut needed = vec![worktree.index_lock(), worktree.git_dir.join("HEAD.lock")];
+    let branch = goal.head.branch.as_deref().map(refs::branch_ref);
+    for name in goal.refs.keys().chain(&branch) {
+        needed.push(worktree.common_dir.join(format!("{name}.lock")));
     }
+    needed.extend(
+        [&worktree.git_dir, &worktree.common_dir]
+            .map(|folder| folder.join("reftable/tables.list.lock")),
+    );
+    let mut leftovers = Vec::new();
+    for GitLock { path, why_in_use } in git_locks::judge(worktree, needed)? {
+        if let Some(why) = why_in_use {
+            let message = format!("{} may be in use: {why}", show(&path));
+            return Err(Error::new(message).hint(Hint::WaitForLock { lock: path.into() }));
+        }
+        leftovers.push(path);
+    }
+    Ok(leftovers)
+}
+
+/// Takes the build caches out of `paths`. One that holds a repository stays in, since that may have work in it.
+fn take_caches(
+    paths: &mut BTreeSet<PathBuf>,
+    root: &Path,
+    status: &Status,
+    caches: &Caches,
+) -> Vec<PathBuf> {
+    let mut taken = Vec::new();
+    for path in &status.ignored {
+        let place = root.join(path.components().as_path());
+        if paths.contains(path)
+            && caches.include(root, path, files::is_folder(&place))
+            && files::named_below(&place, |name| name == b".git")
+                .next()
+                .is_none()
+        {
+            taken.extend(paths.take(path));
+        }
+    }
+    taken
 }

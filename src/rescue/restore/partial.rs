@@ -59,7 +59,7 @@ impl Partial {
             set.add_below(&snapshot.path, own);
         }
         set.retain(|path| is_among(path, wanted));
-        require_all_held(&set, contents, wanted)?;
+        require_all_held(&set, contents, wanted, worktree.root()?)?;
         keep_present_attributes(&mut set, base)?;
 
         let mut in_the_way = BTreeSet::new();
@@ -234,7 +234,12 @@ fn keep_present_attributes(set: &mut FileSet, base: &Path) -> Result<()> {
     Ok(())
 }
 
-fn require_all_held(set: &FileSet, contents: &Contents, wanted: &[PathBuf]) -> Result<()> {
+fn require_all_held(
+    set: &FileSet,
+    contents: &Contents,
+    wanted: &[PathBuf],
+    root: &Path,
+) -> Result<()> {
     for top in wanted {
         let mut held = set
             .files
@@ -247,7 +252,9 @@ fn require_all_held(set: &FileSet, contents: &Contents, wanted: &[PathBuf]) -> R
                 .map(|why| format!(": {why}"))
                 .unwrap_or_default();
             let message = format!("entry {} does not hold {}{why}", contents.id, show(top));
-            return Err(Error::new(message).hint(Hint::LogOfPath { path: top.into() }));
+            return Err(Error::new(message).hint(Hint::LogOfPath {
+                path: root.join(top).into(),
+            }));
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use super::laying::Tally;
 use super::note::Note;
 use super::put_back::{GitState, PutBack};
 use super::{history, submodules};
-use crate::error::{Cannot, Error, Hint, Result};
+use crate::error::{Cannot, Error, GitAt, Hint, Result};
 use crate::git::branches::BranchUse;
 use crate::git::head::Head;
 use crate::git::repo::Repo;
@@ -34,13 +34,19 @@ pub struct RemovalUndo {
 /// Says what keeps a removed worktree from its old place.
 pub fn obstacle(repo: &Repo, entry: &Entry, root: &Path) -> Result<Option<Error>> {
     let taken = Error::new(format!("{} is taken", show(root)));
+    let free = files::free_name(&paths::suffixed(root, "-moved")).into();
     if registry::find(&repo.common_dir, root)?.is_some() {
-        return Ok(Some(
-            taken.hint(Hint::MoveWorktreeAway { root: root.into() }),
-        ));
+        return Ok(Some(taken.hint(Hint::MoveWorktreeAway {
+            git: GitAt::Folder(repo.home().into()),
+            root: root.into(),
+            free,
+        })));
     }
     if !is_folder_back(entry, root) && !files::is_vacant(root)? {
-        return Ok(Some(taken.hint(Hint::MoveFolderAway { root: root.into() })));
+        return Ok(Some(taken.hint(Hint::MoveFolderAway {
+            root: root.into(),
+            free,
+        })));
     }
     Ok(None)
 }

@@ -29,7 +29,7 @@ impl Display for ProcessUse {
 #[derive(Default)]
 pub struct ProcessTable {
     names: HashMap<u32, String>,
-    unreadable: usize,
+    unreadable: Vec<u32>,
     by_path: BTreeMap<PathBuf, Vec<(u32, Hold)>>,
     by_file: HashMap<FileId, (u32, Hold)>,
     /// Arguments that may have a path in their middle, such as the script of `sh -c`.
@@ -64,7 +64,9 @@ impl ProcessTable {
 
     fn add_holds(&mut self, process: &Process) {
         self.names.insert(process.pid, process.name());
-        self.unreadable += usize::from(process.is_unreadable);
+        if process.is_unreadable {
+            self.unreadable.push(process.pid);
+        }
         for held in &process.held {
             let user = (process.pid, held.hold);
             self.by_path
@@ -148,7 +150,14 @@ impl ProcessTable {
 
     /// Counts the processes that we may not inspect.
     pub fn unreadable(&self) -> usize {
+        self.unreadable.len()
+    }
+
+    pub fn unreadable_names(&self) -> impl Iterator<Item = &str> {
         self.unreadable
+            .iter()
+            .filter_map(|pid| self.names.get(pid))
+            .map(String::as_str)
     }
 
     pub fn is_gone(&self, pid: u32) -> bool {

@@ -127,3 +127,57 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_first_run_that_is_cut_off_goes_on_where_it_was() {
+    let lab = Lab::with_repo("commit oldest; drop oldest");
+    let commit = |changes| {
+        format!(
+            "commit refs/heads/main\ncommitter T <t@example.com> 1800000000 +0000\ndata 0\n{changes}\n"
+        )
+    };
+    let mut script = commit("from refs/heads/main^0\nM 644 inline newest\ndata 0\n");
+    script += &commit("").repeat(4000);
+    script += &commit("D newest\n");
+    lab.write("script", script);
+    lab.sh("repo", "git fast-import --quiet < ../script");
+    // Git dies after it has listed most of the commits. Its caller notes what it is asked for.
+    let real = lab.sh(".", "command -v git");
+    lab.write("wrap/git", format!("#!/bin/bash\n[[ $* == *rev-list* ]] || exec {real} \"$@\"\n{real} \"$@\" | tee -a $LAB/listed | sed -n \"1,$LAST p\"; [ $LAST = '$' ]\n"));
+    let check = "chmod +x ../wrap/git; rm -f ../listed; PATH=$LAB/wrap:$PATH git-fresh --path oldest --path newest";
+    lab.run("repo", &format!("export LAST=3500; {check}"))
+        .exits(1);
+    assert!(!lab.exists(CACHE));
+    lab.run("repo", &format!("export LAST='$'; commit later; {check}"))
+        .exits(14)
+        .says("oldest was deleted")
+        .says("newest was deleted");
+    assert!(lab.read("listed").lines().count() < 2500);
+}
+
+#[test]
+fn packed_trees_give_the_deletions_that_git_lists() {
+    let lab = Lab::with_repo(
+        r#"for n in $(seq 40); do put big/file-$n; done; put a.b; put a/c; put a-d; ln -s README link; git add .; git commit -qm all
+        git switch -qc side; commit big/file-1 edited; drop big/file-2; git switch -q main
+        for n in 3 4 5; do commit big/file-1$n edited; drop big/file-$n; done
+        git mv big/file-6 big/file-x; git commit -qm 'the same length'
+        drop a; commit a; git rm -q a.b; commit a.b/inside; rm link a-d; put link; ln -s README a-d; git add .; git commit -qm types
+        git merge -q side; drop big"#,
+    );
+    let listed = lab.sh("repo", "git rev-list HEAD | git diff-tree --stdin -m -r --no-renames --no-commit-id --diff-filter=D | awk '{print $3, $6}' | LC_ALL=C sort -u");
+    for packing in [
+        "true",
+        "git repack -qadf --window=50",
+        "git -c repack.useDeltaBaseOffset=false repack -qadf",
+    ] {
+        lab.sh(
+            "repo",
+            &format!("{packing}; rm -rf .git/upkeep; git fresh --path new"),
+        );
+        let rows = format!(
+            "tail -n +3 ../{CACHE} | tr '\\0' '\\n' | awk '{{print $2, $NF}}' | LC_ALL=C sort"
+        );
+        assert_eq!(lab.sh("repo", &rows), listed, "{packing}");
+    }
+}

@@ -1,3 +1,4 @@
+mod branches;
 mod catalog;
 mod dirty;
 mod ghosts;
@@ -6,6 +7,8 @@ mod history;
 mod inputs;
 mod jobs;
 mod remedies;
+mod reverts;
+mod runner;
 mod terminal;
 
 use crate::lab::Lab;

@@ -57,3 +57,15 @@ fn reset_asks_wherever_its_output_goes() {
         assert_eq!(lab.exists("repo/work"), exit != 0);
     }
 }
+
+#[test]
+fn local_findings_show_while_the_remote_is_silent() {
+    let lab = Lab::with_clones(
+        r#"put work; mkfifo ~/gate; git config remote.origin.uploadpack 'cat ~/gate; git-upload-pack'"#,
+    );
+    let mut terminal = lab.terminal("repo", "git fresh");
+    terminal.shows("asking the remote");
+    terminal.shows("1 untracked file");
+    lab.sh(".", ": > ~/gate");
+    assert!(terminal.exits(11).contains("level with origin/main"));
+}

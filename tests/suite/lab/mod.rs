@@ -54,7 +54,7 @@ fn chosen_formats() -> String {
     std::env::var("UPKEEP_TEST_FORMAT").unwrap_or_default()
 }
 
-#[allow(dead_code, reason = "only the transcripts use it")]
+#[allow(dead_code, reason = "not every test binary uses it")]
 pub fn has_format(name: &str) -> bool {
     chosen_formats().contains(name)
 }

@@ -67,6 +67,22 @@ impl Outcome {
         self
     }
 
+    /// The command in the hint that follows `words`: the last one in backticks.
+    #[track_caller]
+    pub fn hint_after(&self, words: &str) -> String {
+        let said = format!("{}{}", self.stderr, self.stdout);
+        let rest = &said[said
+            .find(words)
+            .unwrap_or_else(|| panic!("expected {words:?}\n{self}"))..];
+        let line = rest
+            .lines()
+            .find(|line| line.contains("hint: ") && line.contains('`'));
+        let command = line.and_then(|line| line.rsplit('`').nth(1));
+        command
+            .unwrap_or_else(|| panic!("no hint follows {words:?}\n{self}"))
+            .into()
+    }
+
     #[track_caller]
     pub fn is_silent(&self) -> &Self {
         assert!(

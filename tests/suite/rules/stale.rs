@@ -84,3 +84,22 @@ fn a_command_whose_end_is_never_reported_counts_as_our_own() {
     lab.sh("repo", "git switch -qc theirs");
     talk.write("repo/a", "y").is("warn", "somebody else");
 }
+
+#[test]
+fn a_commit_that_undoes_merged_work_is_told_of_once() {
+    let lab = Lab::with_clones(
+        "git switch -qc topic; commit mine; cd ../other; commit README fixed; git push -q",
+    );
+    let talk = Talk::start(&lab, "repo");
+    talk.shell("git fetch -q; git reset -q --soft origin/main")
+        .passes();
+    let warning = talk.shell("git commit -qm squashed");
+    lab.run(
+        ".",
+        warning
+            .is("warn", "undoes 1 commit of \"origin/main\"")
+            .way_out(),
+    )
+    .says("cherry-pick");
+    talk.shell("git commit -q --allow-empty -m more").passes();
+}

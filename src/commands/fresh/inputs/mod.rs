@@ -1,5 +1,6 @@
 //! What the caller says the job is about to do: planned paths, a patch and a ticket.
 
+mod edits;
 mod lines;
 mod list;
 mod naming;

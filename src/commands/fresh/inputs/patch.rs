@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::edits::Hunks;
 use super::lines::Lines;
 use super::list::unquote;
 use crate::agents::codex_patch::PatchLine;
@@ -32,6 +33,7 @@ pub struct FileChange {
     pub new: Option<PathBuf>,
     /// Only a file that the patch creates has this.
     pub content: Option<PatchContent>,
+    pub hunks: Hunks,
     pub is_from_git: bool,
 }
 
@@ -161,6 +163,10 @@ fn codex_body(lines: &mut Lines, change: &mut FileChange) -> Parsed<()> {
             _ if line.is_empty() => {}
             _ => break,
         }
+        if line.starts_with(b"@@") {
+            change.hunks.start();
+        }
+        change.hunks.push(line);
         lines.advance();
     }
     Ok(())
@@ -253,8 +259,10 @@ impl GitHeader {
 
 fn git_file(lines: &mut Lines, names: &[u8]) -> Parsed<FileChange> {
     let mut header = GitHeader::read(lines, names);
+    let mut hunks = Hunks::default();
     let content = if is_at_file_header(lines) {
         let body = unified_file(lines)?;
+        hunks = body.hunks;
         header.is_created |= body.content.is_some();
         header.is_deleted |= body.new.is_none();
         if header.new.is_none() {
@@ -286,6 +294,7 @@ fn git_file(lines: &mut Lines, names: &[u8]) -> Parsed<FileChange> {
         } else {
             None
         },
+        hunks,
         is_from_git: true,
     })
 }
@@ -347,29 +356,32 @@ fn unified_file(lines: &mut Lines) -> Parsed<FileChange> {
     }
     let starts_from_nothing = lines.is_at("@@ -0,0 ");
     let mut added = Vec::new();
-    let mut hunks = 0;
+    let mut hunks = Hunks::default();
+    let mut count = 0;
     while lines.is_at("@@ -") {
-        hunk(lines, &mut added)?;
-        hunks += 1;
+        hunk(lines, &mut added, &mut hunks)?;
+        count += 1;
     }
     if lines.is_at("+") && !lines.is_at("+++ ") {
         return fault(lines, "more lines than the hunk's header counts");
     }
-    let is_created = old.is_none() || (starts_from_nothing && hunks == 1);
+    let is_created = old.is_none() || (starts_from_nothing && count == 1);
     Ok(FileChange {
         old,
         new,
         content: is_created.then_some(PatchContent::Bytes(added)),
+        hunks,
         is_from_git: false,
     })
 }
 
 /// Reads one hunk, and appends the lines that it adds.
-fn hunk(lines: &mut Lines, added: &mut Vec<u8>) -> Parsed<()> {
+fn hunk(lines: &mut Lines, added: &mut Vec<u8>, hunks: &mut Hunks) -> Parsed<()> {
     let Some((mut old_left, mut new_left)) = lines.current().and_then(hunk_lengths) else {
         return fault(lines, "an unreadable hunk header");
     };
     lines.advance();
+    hunks.start();
     while old_left > 0 || new_left > 0 || lines.is_at("\\") {
         match lines.current() {
             Some([b'+', text @ ..]) if new_left > 0 => {
@@ -389,6 +401,7 @@ fn hunk(lines: &mut Lines, added: &mut Vec<u8>) -> Parsed<()> {
             }
             _ => return fault(lines, "a hunk that is cut short"),
         }
+        hunks.push(lines.current().unwrap_or_default());
         lines.advance();
     }
     Ok(())

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::edits::{self, Edits};
 use super::list::{self, ListedPath};
 use super::naming::Namer;
 use super::patch::{Patch, PatchContent, PatchFault};
@@ -29,6 +30,7 @@ pub struct Inputs {
     pub new_files: Vec<(PathBuf, PatchContent)>,
     /// What the patch deletes or moves away.
     pub removed: PathList,
+    pub edits: Edits,
     pub ticket: Option<Ticket>,
     pub overrides: Vec<Override>,
 }
@@ -94,6 +96,7 @@ impl Inputs {
         namer: &mut Namer,
     ) -> Result<()> {
         let mut patch = Patch::new(text);
+        let is_meant_to_revert = edits::is_declared_revert(text);
         while let Some(change) = patch
             .next_file()
             .map_err(|fault| malformed(fault, text, file))?
@@ -106,6 +109,9 @@ impl Inputs {
             };
             let old = change.old.map(|path| namer.name(from, &path)).transpose()?;
             let new = change.new.map(|path| namer.name(from, &path)).transpose()?;
+            if !is_meant_to_revert {
+                self.edits.add(old.as_deref(), new.as_deref(), change.hunks);
+            }
             if let Some(path) = &old {
                 self.planned.push(path);
                 if old != new {

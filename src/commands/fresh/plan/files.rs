@@ -4,7 +4,7 @@ use crate::commands::fresh::args::CheckArgs;
 use crate::commands::fresh::facts::{Dirt, Facts};
 use crate::commands::fresh::finding::Finding;
 use crate::commands::fresh::problem::Problem;
-use crate::error::Hint;
+use crate::error::{Arguments, Hint};
 use crate::git::operation::Operation;
 use crate::git::status::Change;
 use crate::text::age;
@@ -16,6 +16,10 @@ pub fn judge_dirt(facts: &Facts, dirt: &Dirt) -> Vec<Finding> {
     if let Some(operation) = dirt.operation {
         let hint = match operation {
             Operation::Bisect => Hint::EndBisect { git: git() },
+            _ if dirt.changes.iter().any(Change::is_conflicted) => Hint::ResolveAndContinue {
+                git: git(),
+                operation: operation.into(),
+            },
             _ => Hint::Continue {
                 git: git(),
                 operation: operation.into(),
@@ -30,6 +34,14 @@ pub fn judge_dirt(facts: &Facts, dirt: &Dirt) -> Vec<Finding> {
         findings
             .push(Finding::fault(problem).with_hint(Hint::RemoveIndexLock { lock: lock.into() }));
     }
+    if !dirt.leftover_locks.is_empty() {
+        let hint = Hint::RemoveLeftoverLocks {
+            locks: dirt.leftover_locks.iter().collect(),
+        };
+        findings.push(
+            Finding::fault(Problem::LeftoverLocks(dirt.leftover_locks.clone())).with_hint(hint),
+        );
+    }
     if dirt.left_out > 0 {
         let problem = Problem::SparseCheckout {
             left_out: dirt.left_out,
@@ -39,7 +51,11 @@ pub fn judge_dirt(facts: &Facts, dirt: &Dirt) -> Vec<Finding> {
     }
     if !dirt.absent_submodules.is_empty() {
         let problem = Problem::AbsentSubmodules(dirt.absent_submodules.clone());
-        findings.push(Finding::warning(problem).with_hint(Hint::CheckOutSubmodules { git: git() }));
+        findings.push(
+            Finding::warning(problem).with_hint(Hint::CheckOutSubmodules {
+                git: facts.git_at_top.clone(),
+            }),
+        );
     }
     findings
 }
@@ -50,20 +66,37 @@ fn judge_changes(facts: &Facts, dirt: &Dirt) -> Option<Finding> {
     }
     let git = facts.git.clone();
     let changes = dirt.changes.clone();
-    if changes.iter().all(Change::is_missing)
-        && dirt.operation.is_none()
-        && dirt.index_lock.is_none()
-    {
-        return Some(
-            Finding::fault(Problem::Missing(changes)).with_hint(Hint::CommitOrRestore { git }),
-        );
-    }
+    let is_blocked = dirt.operation.is_some() || dirt.index_lock.is_some();
+    let are_only_missing = changes.iter().all(Change::is_missing) && !is_blocked;
     let hint = if changes.iter().any(|change| change.is_hidden) {
-        Hint::ShowIndexBits { git }
+        Some(Hint::ShowIndexBits { git })
+    } else if are_only_missing {
+        Some(restore(facts, &changes))
     } else {
-        Hint::CommitOrStash { git }
+        // Git makes no stash during a conflict, and one would take the changes out of any other operation.
+        let is_busy = dirt.operation.is_some() || changes.iter().any(Change::is_conflicted);
+        (!is_busy).then_some(Hint::CommitOrStash { git })
     };
-    Some(Finding::fault(Problem::Dirty(changes)).with_hint(hint))
+    let problem = if are_only_missing {
+        Problem::Missing(changes)
+    } else {
+        Problem::Dirty(changes)
+    };
+    Some(Finding {
+        hint,
+        ..Finding::fault(problem)
+    })
+}
+
+fn restore(facts: &Facts, missing: &[Change]) -> Hint {
+    let git = facts.git_at_top.clone();
+    if missing.len() > Arguments::MOST_PATHS {
+        return Hint::CommitOrRestoreAll { git };
+    }
+    Hint::CommitOrRestore {
+        git,
+        paths: Arguments::of_paths(missing.iter().map(|change| &change.path)),
+    }
 }
 
 pub fn judge_catalog(facts: &Facts, args: &CheckArgs) -> Option<Finding> {
@@ -83,7 +116,9 @@ pub fn judge_catalog(facts: &Facts, args: &CheckArgs) -> Option<Finding> {
     let git = facts.git.clone();
     let hint = match &args.catalog {
         Some(file) => Hint::RewriteCatalog { file: file.into() },
-        None if facts.catalog_is_committed => Hint::UntrackStaleCatalog { git },
+        None if facts.catalog_is_committed => Hint::UntrackStaleCatalog {
+            git: facts.git_at_top.clone(),
+        },
         None => Hint::RebuildCatalog { git },
     };
     Some(Finding::fault(problem).with_hint(hint))

@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::upstream;
 use crate::commands::fresh::args::CheckArgs;
 use crate::commands::fresh::facts::{Distance, Facts, Position};
 use crate::commands::fresh::finding::Finding;
-use crate::commands::fresh::problem::{BeyondBase, OurChange, Problem, TheirChange};
+use crate::commands::fresh::problem::{OurChange, Problem, TheirChange};
 use crate::commands::fresh::verdict::GoodNews;
-use crate::error::Hint;
-use crate::git::abbreviate;
-use crate::git::objects::Divergence;
-use crate::history::remote::Upstream;
-use crate::text::age;
+use crate::error::{Arguments, Hint};
+use crate::git::objects::Difference;
+use crate::git::{abbreviate, for_command};
+use crate::history::parting::Parting;
+use crate::history::remote::{BaseDoubt, Upstream};
+use crate::text::{age, quote};
 
 pub fn good_news(facts: &Facts, position: &Position) -> Option<GoodNews> {
     if let Some(expected) = &position.expected {
@@ -24,18 +26,18 @@ pub fn good_news(facts: &Facts, position: &Position) -> Option<GoodNews> {
     let upstream = tip.name.clone();
     Some(if position.was_just_asked {
         GoodNews::LevelNow { upstream }
-    } else if tip.tracking_ref.is_some() {
+    } else if tip.tracking_ref.is_some() && position.reused_answer.is_none() {
         GoodNews::LevelAsLastFetched { upstream }
     } else {
-        GoodNews::LevelWithLocal { upstream }
+        GoodNews::Level { upstream }
     })
 }
 
 pub fn judge(facts: &Facts, position: &Position, args: &CheckArgs) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(match &position.expected {
-        Some(expected) => against_expected(facts, expected),
-        None => against_upstream(facts, position, args),
-    });
+    let mut findings = match &position.expected {
+        Some(expected) => Vec::from_iter(against_expected(facts, expected)),
+        None => upstream::judge(facts, position, args),
+    };
     let upstream = upstream_of(position);
     // The default branch adds nothing if it is the upstream.
     let base = position.base.as_ref().filter(|base| {
@@ -44,14 +46,37 @@ pub fn judge(facts: &Facts, position: &Position, args: &CheckArgs) -> Vec<Findin
     if let Some(base) = base {
         findings.extend(against_base(facts, position, base, args));
     }
+    if facts.operation().is_some() {
+        // Git refuses all of these steps until the operation is over.
+        findings.iter_mut().for_each(|finding| finding.hint = None);
+    }
+
+    // Where the other side has our own work as other commits, each file of that would look like an overlap.
+    let story = &position.story;
     if let Some(upstream) = upstream {
-        findings.extend(overlaps(facts, upstream));
+        let is_base = position
+            .base
+            .as_ref()
+            .is_some_and(|base| base.tip.commit == upstream.tip.commit);
+        let is_rewritten = !matches!(story.parting, Parting::Added | Parting::AddedWithMerge);
+        let has_our_work = is_rewritten || (is_base && story.finished.is_some());
+        findings.extend(overlaps(
+            facts,
+            upstream,
+            if has_our_work { &[] } else { &upstream.ours },
+        ));
     }
     if let Some(base) = base
         && upstream.is_none_or(|upstream| upstream.tip.commit != base.tip.commit)
     {
-        findings.extend(overlaps(facts, base));
+        let has_our_work = story.finished.is_some() || story.merged_parent.is_some();
+        findings.extend(overlaps(
+            facts,
+            base,
+            if has_our_work { &[] } else { &base.ours },
+        ));
     }
+    findings.extend(position.base_doubt.clone().map(base_unknown));
     findings.extend(about_the_remote(facts, position, args));
     findings
 }
@@ -60,15 +85,6 @@ fn upstream_of(position: &Position) -> Option<&Distance> {
     match &position.upstream {
         Upstream::At(upstream) => Some(upstream),
         _ => None,
-    }
-}
-
-/// What an unreachable remote last said is a lead, and no verdict.
-fn differs(position: &Position, problem: Problem, hint: Hint) -> Finding {
-    let is_as_last_fetched = position.unreachable.is_some();
-    Finding {
-        is_as_last_fetched,
-        ..Finding::fault_if(!is_as_last_fetched, problem).with_hint(hint)
     }
 }
 
@@ -89,66 +105,6 @@ fn against_expected(facts: &Facts, expected: &str) -> Option<Finding> {
     )
 }
 
-fn against_upstream(facts: &Facts, position: &Position, args: &CheckArgs) -> Option<Finding> {
-    let git = facts.git.clone();
-    let (problem, hint) = match &position.upstream {
-        Upstream::None => {
-            let problem = Problem::NoUpstream {
-                branch: facts.branch.clone(),
-            };
-            return Some(Finding::fault_if(args.strict, problem).with_hint(Hint::SetUpstream));
-        }
-        Upstream::Gone { name, last } => {
-            let beyond_base = position.base.as_ref().and_then(|base| {
-                Some(BeyondBase {
-                    base: base.tip.name.clone(),
-                    commits: base.divergence?.ahead,
-                })
-            });
-            (
-                Problem::UpstreamGone {
-                    name: name.clone(),
-                    last: *last,
-                    beyond_base,
-                },
-                Hint::PublishAgain { git },
-            )
-        }
-        Upstream::At(distance) => {
-            let upstream = distance.tip.clone();
-            match distance.divergence {
-                Some(Divergence {
-                    ahead: 0,
-                    behind: 0,
-                }) => return None,
-                Some(Divergence { ahead, behind: 0 }) => (
-                    Problem::Ahead {
-                        upstream,
-                        commits: ahead,
-                    },
-                    Hint::Push { git },
-                ),
-                Some(Divergence { ahead: 0, behind }) => (
-                    Problem::Behind {
-                        upstream,
-                        commits: Some(behind),
-                    },
-                    Hint::FastForward { git },
-                ),
-                Some(by) => (Problem::Diverged { upstream, by }, Hint::PullRebase { git }),
-                None => (
-                    Problem::Behind {
-                        upstream,
-                        commits: None,
-                    },
-                    Hint::FastForward { git },
-                ),
-            }
-        }
-    };
-    Some(differs(position, problem, hint))
-}
-
 /// Only a base that the caller has named is a fault to lack.
 fn against_base(
     facts: &Facts,
@@ -164,20 +120,37 @@ fn against_base(
     if args.base.is_none() {
         return Some(Finding::warning(Problem::BaseMoved { base, commits }));
     }
+    let merge = match (&base.remote, &base.branch) {
+        (Some(remote), Some(branch)) if !branch.starts_with('-') => {
+            Arguments::from_iter(["pull", "--no-rebase", remote, branch])
+        }
+        _ => Arguments::from_iter(["merge", &for_command(base.commit)]),
+    };
     let hint = Hint::CatchUpWithBase {
         git: facts.git.clone(),
-        base: base.name.as_str().into(),
+        merge,
     };
-    Some(differs(
+    Some(upstream::differs(
         position,
         Problem::LacksBase { base, commits },
-        hint,
+        Some(hint),
     ))
 }
 
+fn base_unknown(doubt: BaseDoubt) -> Finding {
+    let hint = match &doubt {
+        BaseDoubt::NoSuchCommit { key, .. } => Some(Hint::FindSetting { key: quote(key) }),
+        BaseDoubt::Unreachable(_) => None,
+    };
+    Finding {
+        hint,
+        ..Finding::warning(Problem::BaseUnknown(doubt))
+    }
+}
+
 /// Finds the planned or edited files that the other side has changed or deleted.
-fn overlaps(facts: &Facts, other: &Distance) -> Vec<Finding> {
-    let mut edited: HashSet<&Path> = other.ours.iter().map(|file| file.path.as_path()).collect();
+fn overlaps(facts: &Facts, other: &Distance, committed: &[Difference]) -> Vec<Finding> {
+    let mut edited: HashSet<&Path> = committed.iter().map(|file| file.path.as_path()).collect();
     if let Some(dirt) = &facts.dirt {
         edited.extend(dirt.changes.iter().map(|change| change.path.as_path()));
     }
@@ -206,8 +179,9 @@ fn overlaps(facts: &Facts, other: &Distance) -> Vec<Finding> {
                 .collect();
             if !paths.is_empty() {
                 let hint = Hint::SeeTheirLog {
-                    git: facts.git.clone(),
+                    git: facts.git_at_top.clone(),
                     commit: abbreviate(other.tip.commit),
+                    paths: Arguments::of_paths(&paths),
                 };
                 let problem = Problem::Overlap {
                     other: other.tip.clone(),
@@ -230,6 +204,11 @@ fn about_the_remote(facts: &Facts, position: &Position, args: &CheckArgs) -> Opt
         return Some(
             Finding::fault_if(is_fault, Problem::Unreachable(why.clone())).with_hint(hint),
         );
+    }
+    if let Some(time) = position.reused_answer {
+        return Some(Finding::warning(Problem::ReusedAnswer {
+            age: age(time, facts.now),
+        }));
     }
     let has_compared = upstream_of(position).is_some() || position.base.is_some();
     (args.network.offline && has_compared).then(|| Finding::warning(Problem::Offline { fetch_age }))

@@ -5,20 +5,24 @@ mod head;
 mod resurrections;
 #[cfg(test)]
 mod tests;
-
-pub use resurrections::judge as judge_resurrections;
+mod upstream;
 
 use super::args::CheckArgs;
 use super::facts::Facts;
-use super::finding::Finding;
+use super::finding::{Finding, Severity};
 use super::problem::Problem;
 use super::verdict::{GoodNews, Verdict};
-use crate::error::Hint;
+use crate::error::{GitAt, Hint};
 use crate::sys::lock::Holder;
 
 pub fn judge(facts: &Facts, args: &CheckArgs) -> Verdict {
     let mut verdict = Verdict::new(&facts.root, facts.branch.clone(), facts.head, &args.skip);
-    let mut findings = Vec::from_iter(facts.holder.clone().map(locked));
+    let mut findings = Vec::from_iter(
+        facts
+            .holder
+            .clone()
+            .map(|holder| locked(holder, &facts.git)),
+    );
     if let Some(position) = &facts.position {
         verdict.good_news.extend(head::good_news(facts, position));
         findings.extend(head::judge(facts, position, args));
@@ -31,11 +35,8 @@ pub fn judge(facts: &Facts, args: &CheckArgs) -> Verdict {
         findings.extend(found);
     }
     findings.extend(files::judge_catalog(facts, args));
-    findings.extend(judge_resurrections(
-        &facts.resurrections,
-        &facts.allow,
-        args,
-    ));
+    findings.extend(resurrections::judge(facts, args));
+    apply_fail_on(&mut findings, args);
 
     findings.sort_by_key(|finding| (!finding.is_fault(), finding.code()));
     for finding in findings {
@@ -44,6 +45,21 @@ pub fn judge(facts: &Facts, args: &CheckArgs) -> Verdict {
     verdict
 }
 
-pub fn locked(holder: Holder) -> Finding {
-    Finding::fault(Problem::Locked(holder)).with_hint(Hint::QueueForLock)
+/// `facts` hold what a job has added, in place of what the check before it has found.
+pub fn judge_after_job(facts: &Facts, args: &CheckArgs) -> Vec<Finding> {
+    let mut findings = resurrections::judge(facts, args);
+    apply_fail_on(&mut findings, args);
+    findings
+}
+
+fn apply_fail_on(findings: &mut [Finding], args: &CheckArgs) {
+    for finding in findings {
+        if args.fail_on.contains(&finding.kind()) {
+            finding.severity = Severity::Fault;
+        }
+    }
+}
+
+pub fn locked(holder: Holder, git: &GitAt) -> Finding {
+    Finding::fault(Problem::Locked(holder)).with_hint(Hint::QueueForLock { git: git.clone() })
 }

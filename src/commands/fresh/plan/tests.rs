@@ -2,8 +2,8 @@ use jiff::Timestamp;
 
 use super::judge;
 use crate::commands::fresh::args::CheckArgs;
-use crate::commands::fresh::facts::{AllowCommand, Dirt, Distance, Facts, Position};
-use crate::commands::fresh::problem::FindingKind;
+use crate::commands::fresh::facts::{Dirt, Distance, Facts, Position, Story};
+use crate::commands::fresh::kind::FindingKind;
 use crate::error::GitAt;
 use crate::git::ObjectId;
 use crate::git::objects::{Difference, Divergence, EntryKind, TreeEntry};
@@ -34,10 +34,9 @@ fn fresh(planned: &PathList) -> Facts<'_> {
         catalog_is_committed: false,
         planned,
         resurrections: Resurrections::default(),
-        allow: AllowCommand {
-            git: GitAt::Here,
-            ticket: None,
-        },
+        git_at_top: GitAt::Here,
+        revert: None,
+        ticket: None,
     }
 }
 
@@ -50,17 +49,16 @@ fn position(upstream: Upstream<Distance>) -> Position {
         unreachable: None,
         was_just_asked: true,
         last_fetch: None,
+        reused_answer: None,
+        base_doubt: None,
+        story: Story::default(),
     }
 }
 
 fn distance(ahead: usize, behind: usize) -> Distance {
     let commit = if ahead + behind == 0 { HEAD } else { OTHER };
     Distance {
-        tip: Tip {
-            name: "origin/main".into(),
-            tracking_ref: None,
-            commit,
-        },
+        tip: Tip::of_revision("origin/main", commit),
         divergence: Some(Divergence { ahead, behind }),
         fork: Some(HEAD),
         ours: Vec::new(),

@@ -1,14 +1,17 @@
 //! Measures HEAD against `--expect`, the upstream and the base.
 
+use super::story;
 use crate::commands::context::Context;
-use crate::commands::fresh::args::{Check, CheckArgs};
+use crate::commands::fresh::args::CheckArgs;
 use crate::commands::fresh::checkout::Checkout;
-use crate::commands::fresh::facts::{Distance, Position};
+use crate::commands::fresh::facts::{Distance, Position, Story};
+use crate::commands::fresh::kind::Check;
 use crate::error::Result;
 use crate::git::objects::{Difference, Divergence, Objects};
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, refs};
 use crate::history::remote::{Resolved, Tip, Upstream, WantedBase, no_such_commit};
+use crate::history::remote_answers::Answers;
 use crate::sys::meta::Meta;
 
 /// Gives `None` if the `head` check is skipped.
@@ -24,6 +27,12 @@ pub fn read(
     }
     let repo = &checkout.repo;
     let mut remotes = checkout.remotes(&args.network, context)?;
+    if let Some(max_age) = checkout.max_age()?.filter(|_| !args.must_ask) {
+        remotes.answers = Some(Answers {
+            now: context.now(),
+            max_age,
+        });
+    }
     let mut expected = None;
     let mut unreachable = None;
     if let Some(revision) = &args.expect {
@@ -43,7 +52,7 @@ pub fn read(
             revision,
             flag: "--base",
         },
-        None => WantedBase::DefaultBranch,
+        None => WantedBase::Usual { branch },
     };
     // `--expect` takes the place of the upstream.
     let tips = remotes.ask(if expected.is_some() { None } else { branch }, wanted_base)?;
@@ -52,6 +61,11 @@ pub fn read(
         Upstream::Gone { name, last } => Upstream::Gone { name, last },
         Upstream::At(tip) => Upstream::At(distance(repo, head, tip)?),
     };
+    let base = tips.base.map(|tip| distance(repo, head, tip)).transpose()?;
+    let story = match expected {
+        Some(_) => Story::default(),
+        None => story::read(repo, branch, head, &upstream, base.as_ref())?,
+    };
     let fetch_head = repo.git_dir.join("FETCH_HEAD").metadata();
     Ok(Some(Position {
         expected,
@@ -59,9 +73,12 @@ pub fn read(
             || args.base.is_some()
             || !matches!(upstream, Upstream::None),
         upstream,
-        base: tips.base.map(|tip| distance(repo, head, tip)).transpose()?,
+        base,
         unreachable: unreachable.or(tips.unreachable),
         was_just_asked: tips.is_current,
+        reused_answer: tips.reused_answer,
+        base_doubt: tips.base_doubt,
+        story,
         last_fetch: fetch_head.ok().map(|meta| meta.modified_at()),
     }))
 }

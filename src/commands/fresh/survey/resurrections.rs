@@ -139,14 +139,14 @@ fn search(
 pub fn after_job(
     checkout: &Checkout,
     head: ObjectId,
+    status: &Status,
     old_files: &HashSet<PathBuf>,
     inputs: &Inputs,
     context: &Context,
 ) -> Result<Resurrections> {
-    let status = Status::read(&checkout.repo)?;
     let committed = Objects::open(&checkout.repo)?.diff_commits(head, checkout.head()?)?;
-    let mut added = new_files(&status);
-    let mut moved_away: HashSet<_> = deleted_files(&status).collect();
+    let mut added = new_files(status);
+    let mut moved_away: HashSet<_> = deleted_files(status).collect();
     for file in &committed {
         if file.is_addition() {
             added.push(&file.path);

@@ -3,14 +3,16 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
+use super::check::survey_and_judge;
 use crate::commands::context::Context;
-use crate::commands::fresh::args::{Check, CheckArgs, Network};
+use crate::commands::fresh::args::{CheckArgs, Network};
 use crate::commands::fresh::checkout::Checkout;
 use crate::commands::fresh::finding::Finding;
 use crate::commands::fresh::inputs::Inputs;
+use crate::commands::fresh::kind::Check;
+use crate::commands::fresh::plan;
 use crate::commands::fresh::problem::Problem;
 use crate::commands::fresh::verdict::Verdict;
-use crate::commands::fresh::{plan, survey};
 use crate::commands::verb::Report;
 use crate::error::{Error, Hint, Result};
 use crate::history::remote::{Tip, Unreachable};
@@ -60,15 +62,14 @@ pub fn closing_check(
     let args = CheckArgs {
         expect,
         network: network.clone(),
+        must_ask: true,
         ..CheckArgs::default()
     };
-    let inputs = Inputs::default();
-    let facts = survey::facts(checkout, &args, &inputs, context)?;
-    Ok(plan::judge(&facts, &args))
+    Ok(survey_and_judge(checkout, &args, &Inputs::default(), context)?.1)
 }
 
 pub fn stopped_by_job(checkout: &Checkout, holder: Holder) -> Result<Verdict> {
-    stopped_by(checkout, plan::locked(holder))
+    stopped_by(checkout, plan::locked(holder, &checkout.git))
 }
 
 pub fn stopped_by_remote(checkout: &Checkout, why: Unreachable) -> Result<Verdict> {
@@ -91,10 +92,12 @@ fn stopped_by(checkout: &Checkout, fault: Finding) -> Result<Verdict> {
     Ok(verdict)
 }
 
-pub fn not_fetched(tip: &Tip) -> Error {
+pub fn not_fetched(checkout: &Checkout, tip: &Tip) -> Error {
     Error::new(format!(
         "the new commits of {} could not be fetched",
         tip.name
     ))
-    .hint(Hint::RaiseTimeout)
+    .hint(Hint::RaiseTimeout {
+        git: checkout.git.clone(),
+    })
 }

@@ -3,8 +3,9 @@
 use crate::commands::context::Context;
 use crate::commands::fresh::args::CheckArgs;
 use crate::commands::fresh::checkout::Checkout;
+use crate::commands::fresh::facts::Facts;
 use crate::commands::fresh::inputs::{Inputs, Stdin};
-use crate::commands::fresh::problem::{Code, FindingKind};
+use crate::commands::fresh::kind::{Code, FindingKind};
 use crate::commands::fresh::verdict::Verdict;
 use crate::commands::fresh::{plan, report, survey};
 use crate::error::Result;
@@ -12,8 +13,19 @@ use crate::ui::Ui;
 
 pub fn check(checkout: &Checkout, args: &CheckArgs, context: &Context) -> Result<Verdict> {
     let inputs = Inputs::read(checkout, args, Stdin::Ours, context)?;
-    let facts = survey::facts(checkout, args, &inputs, context)?;
-    Ok(plan::judge(&facts, args))
+    Ok(survey_and_judge(checkout, args, &inputs, context)?.1)
+}
+
+pub fn survey_and_judge<'a>(
+    checkout: &Checkout,
+    args: &CheckArgs,
+    inputs: &'a Inputs,
+    context: &Context,
+) -> Result<(Facts<'a>, Verdict)> {
+    let meanwhile = |local: &Facts| report::preview(&plan::judge(local, args));
+    let facts = survey::facts(checkout, args, inputs, context, meanwhile)?;
+    let verdict = plan::judge(&facts, args);
+    Ok((facts, verdict))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]

@@ -103,7 +103,7 @@ impl Fix<'_> {
         if !objects.has(tip.commit) {
             // Where nothing may be fetched, a commit that we lack is most likely just newer.
             return if context.may_write {
-                Err(not_fetched(tip))
+                Err(not_fetched(self.checkout, tip))
             } else {
                 Ok(true)
             };

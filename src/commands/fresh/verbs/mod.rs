@@ -16,7 +16,7 @@ pub use allow::Allow;
 pub use catalog::WriteCatalog;
 pub use check::{NextStep, check, next_steps};
 pub use fix::Fix;
-pub use reset::Reset;
+pub use reset::{Reset, ResetReport};
 pub use run::RunJob;
 pub use test::TestInClone;
 pub use undo::Undo;

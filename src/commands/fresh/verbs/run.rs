@@ -7,18 +7,20 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::changed::stopped_by_job;
+use super::check::survey_and_judge;
 use super::program;
+use super::reset::ResetDone;
 use crate::commands::context::Context;
-use crate::commands::fresh::args::{Check, CheckArgs};
+use crate::commands::fresh::args::CheckArgs;
 use crate::commands::fresh::checkout::Checkout;
-use crate::commands::fresh::facts::AllowCommand;
-use crate::commands::fresh::inputs::{Inputs, Stdin};
-use crate::commands::fresh::survey::resurrections;
+use crate::commands::fresh::facts::Facts;
+use crate::commands::fresh::inputs::Inputs;
+use crate::commands::fresh::kind::Check;
+use crate::commands::fresh::survey::{resurrections, reverts};
 use crate::commands::fresh::verdict::Verdict;
-use crate::commands::fresh::{plan, report, survey};
+use crate::commands::fresh::{plan, report};
 use crate::commands::verb::{LockRequest, Planned, Report, Verb};
 use crate::error::Result;
-use crate::git::ObjectId;
 use crate::git::run::forget_caller;
 use crate::git::status::Status;
 use crate::sys::duration::Duration;
@@ -28,23 +30,25 @@ use crate::worktree::locks::RepoLock;
 
 pub struct RunJob<'a> {
     checkout: &'a Checkout,
-    args: &'a CheckArgs,
+    args: CheckArgs,
     wait: Duration,
     words: &'a [OsString],
-    inputs: Inputs,
+    inputs: &'a Inputs,
+    reset: Option<ResetDone>,
 }
 
 /// The check has passed, so the job may start.
-pub struct JobPlan {
+pub struct JobPlan<'a> {
     verdict: Verdict,
-    head: ObjectId,
-    allow: AllowCommand,
+    facts: Facts<'a>,
 }
 
 #[derive(Serialize)]
 pub struct JobReport {
     #[serde(flatten)]
     verdict: Verdict,
+    #[serde(flatten)]
+    reset: Option<ResetDone>,
     #[serde(skip_serializing_if = "Option::is_none")]
     command_exit: Option<u8>,
     /// The verdict was shown before the job started, with so many findings.
@@ -53,22 +57,63 @@ pub struct JobReport {
 }
 
 impl<'a> RunJob<'a> {
-    /// Reads the inputs, so that a mistake in them is told before any wait for the lock.
     pub fn new(
         checkout: &'a Checkout,
-        args: &'a CheckArgs,
+        args: &CheckArgs,
         wait: Duration,
         words: &'a [OsString],
-        context: &Context,
-    ) -> Result<Self> {
-        let inputs = Inputs::read(checkout, args, Stdin::LeftAlone, context)?;
-        Ok(Self {
+        inputs: &'a Inputs,
+    ) -> Self {
+        Self {
             checkout,
-            args,
+            args: args.clone(),
             wait,
             words,
             inputs,
-        })
+            reset: None,
+        }
+    }
+
+    /// The job runs on the commit that the reset has chosen, even if the remote has moved on since.
+    pub fn follow(&mut self, reset: ResetDone) {
+        self.args.expect = Some(reset.commit.to_string());
+        self.reset = Some(reset);
+    }
+
+    fn report(
+        &mut self,
+        verdict: Verdict,
+        announced: Option<usize>,
+        command_exit: Option<u8>,
+    ) -> JobReport {
+        JobReport {
+            verdict,
+            reset: self.reset.take(),
+            command_exit,
+            announced,
+        }
+    }
+
+    /// Puts what the job has brought back or undone in the place of what the check has found.
+    fn look_after_job(
+        &self,
+        facts: &mut Facts,
+        old_files: &HashSet<PathBuf>,
+        context: &Context,
+    ) -> Result<()> {
+        let status = Status::read(&self.checkout.repo)?;
+        facts.resurrections = resurrections::after_job(
+            self.checkout,
+            facts.head,
+            &status,
+            old_files,
+            self.inputs,
+            context,
+        )?;
+        let revert = reverts::after_job(self.checkout, self.args.base.as_deref(), &status)?;
+        let known = facts.revert.take().map(|revert| revert.paths);
+        facts.revert = revert.filter(|revert| Some(&revert.paths) != known.as_ref());
+        Ok(())
     }
 
     fn files_new_already(&self) -> Result<HashSet<PathBuf>> {
@@ -93,8 +138,8 @@ impl<'a> RunJob<'a> {
     }
 }
 
-impl Verb for RunJob<'_> {
-    type Plan = JobPlan;
+impl<'a> Verb for RunJob<'a> {
+    type Plan = JobPlan<'a>;
     type Report = JobReport;
 
     fn locks(&self) -> Vec<LockRequest> {
@@ -105,23 +150,15 @@ impl Verb for RunJob<'_> {
     }
 
     fn when_busy(&mut self, _lock: &RepoLock, holder: Holder) -> Result<JobReport> {
-        Ok(JobReport::not_started(stopped_by_job(
-            self.checkout,
-            holder,
-        )?))
+        Ok(self.report(stopped_by_job(self.checkout, holder)?, None, None))
     }
 
     fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
-        let facts = survey::facts(self.checkout, self.args, &self.inputs, context)?;
-        let verdict = plan::judge(&facts, self.args);
+        let (facts, verdict) = survey_and_judge(self.checkout, &self.args, self.inputs, context)?;
         if verdict.exit != 0 {
-            return Ok(Planned::Stop(JobReport::not_started(verdict)));
+            return Ok(Planned::Stop(self.report(verdict, None, None)));
         }
-        Ok(Planned::Go(JobPlan {
-            verdict,
-            head: facts.head,
-            allow: facts.allow,
-        }))
+        Ok(Planned::Go(JobPlan { verdict, facts }))
     }
 
     fn announce(&self, plan: &JobPlan, _context: &Context, ui: &Ui) {
@@ -132,47 +169,29 @@ impl Verb for RunJob<'_> {
 
     fn preview(&mut self, plan: JobPlan, _context: &Context) -> Result<JobReport> {
         let announced = Some(plan.verdict.findings.len());
-        Ok(JobReport {
-            verdict: plan.verdict,
-            command_exit: None,
-            announced,
-        })
+        Ok(self.report(plan.verdict, announced, None))
     }
 
     fn apply(&mut self, plan: JobPlan, context: &Context) -> Result<JobReport> {
         let JobPlan {
             mut verdict,
-            head,
-            allow,
+            mut facts,
         } = plan;
         let announced = Some(verdict.findings.len());
         let old_files = self.files_new_already()?;
+
         let status = self.run_command()?;
+
         if self.args.wants(Check::Planned) {
-            let found =
-                resurrections::after_job(self.checkout, head, &old_files, &self.inputs, context)?;
-            for finding in plan::judge_resurrections(&found, &allow, self.args) {
+            self.look_after_job(&mut facts, &old_files, context)?;
+            for finding in plan::judge_after_job(&facts, &self.args) {
                 verdict.add(finding);
             }
         }
         if verdict.exit == 0 {
             verdict.exit = status;
         }
-        Ok(JobReport {
-            verdict,
-            command_exit: Some(status),
-            announced,
-        })
-    }
-}
-
-impl JobReport {
-    fn not_started(verdict: Verdict) -> Self {
-        Self {
-            verdict,
-            command_exit: None,
-            announced: None,
-        }
+        Ok(self.report(verdict, announced, Some(status)))
     }
 }
 

@@ -267,18 +267,12 @@ fn judge(
         day(found.deleted_at),
         cite(subject)
     );
-    // A path that starts with a dash would be taken for an option.
-    let typed = if paths::bytes(&found.path).starts_with(b"-") {
-        Path::new(".").join(&found.path)
-    } else {
-        found.path.clone()
-    };
     let way_out = format!(
         "Your picture of the tree may be out of date: see what took its place with `git show --stat {commit}`, and use \
          that. If it is meant to come back, the person can allow it for this branch:\n    git -C {} fresh allow --reason \
          'needed again' {}",
         quote(root),
-        quote(typed)
+        quote(paths::as_operand(&found.path))
     );
     let finding = Finding::new(Rule::Resurrection, &file, "", what, way_out);
     if found.resemblance == Resemblance::SamePath && LONG_AGO.has_passed(found.deleted_at, now) {

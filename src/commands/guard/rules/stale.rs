@@ -1,7 +1,7 @@
 //! `stale`: the checkout is not the tree that the conversation believes it is.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::finding::{Finding, Level, Rule};
 use super::situation::Situation;
@@ -13,6 +13,7 @@ use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, StoredId, abbreviate, refs, short_hash};
 use crate::history::last_fetch::{self, Lag};
+use crate::history::reverts::{self, Fork, Revert};
 use crate::sys::meta::{Meta, Stamp};
 use crate::sys::{files, paths};
 use crate::text::{cite, count, quote};
@@ -124,6 +125,15 @@ fn examine_checkout(
     let Some(commit) = head.commit else {
         return Ok(findings);
     };
+    if situation.hook.moment.is_after_tool()
+        && situation.script.runs_git(&["commit"])
+        && let Some(base) = last_fetch::base(&repo, head.branch.as_deref())?
+        && let Some(fork) = Fork::of(&repo, commit, base)?
+    {
+        let revert = reverts::find(&repo, &fork, commit, BTreeMap::new())?;
+        findings.extend(revert.map(|revert| judge_revert(root, &revert)));
+    }
+
     let lags = last_fetch::lags(&repo, commit, leaders)?;
     let deleted = lags
         .iter()
@@ -210,22 +220,7 @@ fn judge_lag(root: &Path, lag: &Lag) -> Finding {
         cite(&lag.leader.name)
     );
     if !lag.deleted.is_empty() {
-        let named: Vec<_> = lag
-            .deleted
-            .iter()
-            .take(MOST_FILES_NAMED)
-            .map(cite)
-            .collect();
-        let more = if lag.deleted.len() > MOST_FILES_NAMED {
-            ", …"
-        } else {
-            ""
-        };
-        what += &format!(
-            ", which has deleted or renamed {} ({}{more})",
-            count(lag.deleted.len(), "file"),
-            named.join(", ")
-        );
+        what += &format!(", which has deleted or renamed {}", name_some(&lag.deleted));
     }
     Finding::new(
         Rule::Stale,
@@ -249,6 +244,45 @@ fn judge_edit(root: &Path, path: &Path, lag: &Lag) -> Finding {
         "edit",
         what,
         catch_up(root, lag),
+    )
+}
+
+fn judge_revert(root: &Path, revert: &Revert) -> Finding {
+    let newest = &revert.commits[0];
+    let what = format!(
+        "this branch now undoes {} of {}, such as {} {}, in {}. That happens after `git reset --soft` onto a newer \
+         base, and when files are copied from an old tree",
+        count(revert.commits.len(), "commit"),
+        cite(&revert.base),
+        abbreviate(newest.id),
+        cite(&newest.subject),
+        name_some(&revert.paths)
+    );
+    let way_out = format!(
+        "Unless that was the task, put their work back before you push. This names all of it, and the step:\n    \
+         git -C {} fresh --no-stdin --offline -v",
+        quote(root)
+    );
+    Finding::new(
+        Rule::Stale,
+        root,
+        &format!("undoes {}", newest.id),
+        what,
+        way_out,
+    )
+}
+
+fn name_some(paths: &[PathBuf]) -> String {
+    let named: Vec<_> = paths.iter().take(MOST_FILES_NAMED).map(cite).collect();
+    let more = if paths.len() > MOST_FILES_NAMED {
+        ", …"
+    } else {
+        ""
+    };
+    format!(
+        "{} ({}{more})",
+        count(paths.len(), "file"),
+        named.join(", ")
     )
 }
 

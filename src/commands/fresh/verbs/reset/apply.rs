@@ -1,6 +1,6 @@
 //! The steps of a reset: save the worktree and its submodules, discard, and clear what has come to light.
 
-use crate::error::{Error, Hint, Result};
+use crate::error::{Error, GitAt, Hint, Result};
 use crate::git::objects::Objects;
 use crate::git::refs;
 use crate::history::remote::Remotes;
@@ -10,21 +10,31 @@ use crate::rescue::record::Cause;
 use crate::rescue::saving::Rescue;
 use crate::text::show;
 
-/// Resets the worktree that `remotes` belong to, and returns its rescue.
-pub fn reset(remotes: Remotes, top: &mut Discard, terms: Terms) -> Result<Rescue> {
+/// Resets the worktree that `remotes` belong to, and returns its rescue. The caches of its submodules are added to
+/// those of `top`.
+pub fn reset(remotes: Remotes, top: &mut Discard, terms: Terms, git: &GitAt) -> Result<Rescue> {
     let mut submodules = Vec::new();
     survey_submodules(remotes, top, &mut submodules)
         .map_err(|error| error.hint(Hint::NothingChanged))?;
     let mut rescue = discard::save(top, &submodules, Cause::Reset, terms)?;
-    for (position, discard) in [top].into_iter().chain(&mut submodules).enumerate() {
+    for (position, discard) in [&mut *top].into_iter().chain(&mut submodules).enumerate() {
         let done = discard.carry_out(&mut rescue, position);
         let done =
             done.and_then(|()| discard::clear_uncovered_files(discard, &mut rescue, position));
         done.map_err(|error| {
             error.hint(Hint::UndoPartialReset {
+                git: git.clone(),
                 id: rescue.id().into(),
             })
         })?;
+    }
+    for submodule in submodules {
+        top.caches.extend(
+            submodule
+                .caches
+                .iter()
+                .map(|cache| submodule.path.join(cache)),
+        );
     }
     Ok(rescue)
 }
@@ -53,7 +63,7 @@ fn survey_submodules(remotes: Remotes, outer: &Discard, found: &mut Vec<Discard>
             None
         };
         let goal = Goal {
-            clears_ignored: outer.goal.clears_ignored,
+            clears_ignored: outer.goal.clears_ignored.clone(),
             ..Goal::new(branch, commit)
         };
         let discard = Discard::survey(repo, &path, goal)?;

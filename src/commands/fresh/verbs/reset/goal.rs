@@ -12,6 +12,7 @@ use crate::history::remote::{
     Remotes, Resolved, Unreachable, Upstream, WantedBase, no_such_commit,
 };
 use crate::rescue::discard::Goal;
+use crate::worktree::caches::Caches;
 use crate::worktree::catalog;
 
 pub enum Destination {
@@ -27,7 +28,9 @@ pub fn find(checkout: &Checkout, args: &ResetArgs, context: &Context) -> Result<
     };
     if let Destination::Known(goal) = &mut destination {
         goal.clear.push(catalog::PATH.into());
-        goal.clears_ignored = args.ignored;
+        if args.ignored {
+            goal.clears_ignored = Some(Caches::from_settings(checkout.repo.settings()?)?);
+        }
     }
     Ok(destination)
 }
@@ -74,7 +77,7 @@ fn upstream(checkout: &Checkout, remotes: &Remotes) -> Result<Destination> {
         );
     }
     if remotes.may_fetch && !Objects::open(repo)?.has(tip.commit) {
-        return Err(not_fetched(&tip));
+        return Err(not_fetched(checkout, &tip));
     }
     let mut goal = Goal::new(Some(branch.clone()), tip.commit);
     goal.refs

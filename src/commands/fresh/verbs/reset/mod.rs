@@ -3,7 +3,7 @@
 mod apply;
 mod goal;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -17,6 +17,7 @@ use crate::commands::fresh::checkout::Checkout;
 use crate::commands::fresh::verdict::Verdict;
 use crate::commands::verb::{LockRequest, Planned, Report, Verb, require_yes};
 use crate::error::{Hint, Result};
+use crate::git::ObjectId;
 use crate::git::abbreviate;
 use crate::git::objects::Objects;
 use crate::rescue::checkpoint;
@@ -26,16 +27,20 @@ use crate::rescue::lifetime::{Lifetime, Terms};
 use crate::rescue::restore::Note;
 use crate::rescue::timeline::Timeline;
 use crate::sys::duration::Duration;
-use crate::sys::files;
 use crate::sys::lock::Holder;
+use crate::sys::{files, write};
 use crate::text::{ReportPath, Tense, count, show};
 use crate::ui::{Answer, Question, Ui};
 use crate::worktree::catalog::{self, NewCatalog};
+use crate::worktree::git_locks::{self, GitLock};
 use crate::worktree::locks::RepoLock;
 
 pub struct Reset<'a> {
-    pub checkout: &'a Checkout,
-    pub args: &'a ResetArgs,
+    checkout: &'a Checkout,
+    args: &'a ResetArgs,
+    /// The job that follows has a check of its own.
+    is_before_a_job: bool,
+    cleared_locks: Vec<PathBuf>,
 }
 
 pub struct ResetPlan {
@@ -59,6 +64,16 @@ pub enum ResetReport {
         changed: Changed,
         rescue: Option<String>,
     },
+    /// The job's report takes this in.
+    BeforeJob(ResetDone),
+}
+
+#[derive(Serialize)]
+pub struct ResetDone {
+    pub actions: Vec<String>,
+    pub rescue: Option<String>,
+    #[serde(skip)]
+    pub commit: ObjectId,
 }
 
 impl Verb for Reset<'_> {
@@ -73,6 +88,14 @@ impl Verb for Reset<'_> {
 
     fn when_busy(&mut self, _lock: &RepoLock, holder: Holder) -> Result<ResetReport> {
         stopped_by_job(self.checkout, holder).map(ResetReport::Stopped)
+    }
+
+    /// Even the fetch of the goal may need one of these locks.
+    fn recover(&mut self) -> Result<()> {
+        self.cleared_locks = self.leftover_locks()?;
+        self.cleared_locks
+            .iter()
+            .try_for_each(|lock| write::remove(lock))
     }
 
     fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
@@ -102,6 +125,11 @@ impl Verb for Reset<'_> {
             .iter()
             .map(|old| describe_drop(old, Tense::Would))
             .collect();
+        actions.extend(
+            self.leftover_locks()?
+                .iter()
+                .map(|lock| describe_cleared(lock, Tense::Would)),
+        );
         actions.push(format!("would {}", plan.summary()));
         let paths = plan
             .discard
@@ -145,6 +173,11 @@ impl Verb for Reset<'_> {
             .iter()
             .map(|old| describe_drop(old, Tense::Did))
             .collect();
+        actions.extend(
+            self.cleared_locks
+                .iter()
+                .map(|lock| describe_cleared(lock, Tense::Did)),
+        );
         let had_catalog = files::exists(&root.join(catalog::PATH));
 
         let mut rescue = None;
@@ -153,7 +186,7 @@ impl Verb for Reset<'_> {
             // The checkpoints only add to the rescue, so a reset does not depend on them.
             let remembered = Timeline::read(repo)
                 .and_then(|mut timeline| timeline.remember_losses_at(root, terms));
-            let saved = apply::reset(remotes, discard, terms)?;
+            let saved = apply::reset(remotes, discard, terms, &self.checkout.git)?;
             let moved = count(saved.count_paths(), "path");
             let saved = saved.into_entry();
             actions.push(format!(
@@ -161,6 +194,9 @@ impl Verb for Reset<'_> {
                 describe_move(&discard.goal)
             ));
             actions.push(how_to_undo(self.checkout, &saved, plan.lifetime));
+            if !discard.caches.is_empty() {
+                actions.push(format!("deleted {}", describe_caches(&discard.caches)));
+            }
             rescue = Some(saved.id().to_owned());
             if let Err(error) = remembered.and_then(|()| checkpoint::after_our_step(repo, terms)) {
                 actions.push(Note::NoNewCheckpoint(error).to_string());
@@ -173,34 +209,99 @@ impl Verb for Reset<'_> {
             ));
         }
 
-        let verdict = self.rebuild_catalog_and_check(&discard.goal, had_catalog, context);
-        let verdict = verdict.map_err(|error| match rescue.clone() {
-            Some(id) => error.hint(Hint::UndoPartialReset { id }),
-            None => error,
-        })?;
+        let commit = discard
+            .goal
+            .head
+            .commit
+            .map_or_else(|| self.checkout.head(), Ok)?;
+        let done = ResetDone {
+            actions,
+            rescue: rescue.clone(),
+            commit,
+        };
+        self.finish(done, had_catalog, context)
+            .map_err(|error| match rescue {
+                Some(id) => error.hint(Hint::UndoPartialReset {
+                    git: self.checkout.git.clone(),
+                    id,
+                }),
+                None => error,
+            })
+    }
+}
+
+impl<'a> Reset<'a> {
+    pub fn new(checkout: &'a Checkout, args: &'a ResetArgs) -> Self {
+        Self {
+            checkout,
+            args,
+            is_before_a_job: false,
+            cleared_locks: Vec::new(),
+        }
+    }
+
+    pub fn before_a_job(checkout: &'a Checkout, args: &'a ResetArgs) -> Self {
+        Self {
+            is_before_a_job: true,
+            ..Self::new(checkout, args)
+        }
+    }
+
+    fn leftover_locks(&self) -> Result<Vec<PathBuf>> {
+        let locks = git_locks::beside_the_index(&self.checkout.repo)?.into_iter();
+        Ok(locks
+            .filter(GitLock::is_leftover)
+            .map(|lock| lock.path)
+            .collect())
+    }
+
+    /// Rebuilds the catalog, and checks the result.
+    fn finish(&self, done: ResetDone, had_catalog: bool, context: &Context) -> Result<ResetReport> {
+        let repo = &self.checkout.repo;
+        if had_catalog && !catalog::is_tracked(repo)? {
+            write_catalog(&NewCatalog::of(repo, done.commit)?, repo, context)?;
+        }
+        if self.is_before_a_job {
+            return Ok(ResetReport::BeforeJob(done));
+        }
+        // What the user typed may have been a branch that has moved on since.
+        let expect = self.args.expect.as_ref().map(|_| done.commit.to_string());
+        let verdict = closing_check(self.checkout, expect, &self.args.network, context)?;
         Ok(ResetReport::Done {
-            changed: Changed { verdict, actions },
-            rescue,
+            changed: Changed {
+                verdict,
+                actions: done.actions,
+            },
+            rescue: done.rescue,
         })
     }
 }
 
-impl Reset<'_> {
-    fn rebuild_catalog_and_check(
-        &self,
-        goal: &Goal,
-        had_catalog: bool,
-        context: &Context,
-    ) -> Result<Verdict> {
-        let repo = &self.checkout.repo;
-        let commit = goal.head.commit.map_or_else(|| self.checkout.head(), Ok)?;
-        if had_catalog && !catalog::is_tracked(repo)? {
-            write_catalog(&NewCatalog::of(repo, commit)?, repo, context)?;
-        }
-        // What the user typed may have been a branch that has moved on since.
-        let expect = self.args.expect.as_ref().map(|_| commit.to_string());
-        closing_check(self.checkout, expect, &self.args.network, context)
-    }
+fn describe_cleared(lock: &Path, tense: Tense) -> String {
+    format!(
+        "{} the leftover lock {}",
+        tense.pick("removed", "would remove"),
+        show(lock)
+    )
+}
+
+fn describe_caches(caches: &[PathBuf]) -> String {
+    const MOST_NAMED: usize = 5;
+    let named: Vec<_> = caches
+        .iter()
+        .take(MOST_NAMED)
+        .map(|cache| show(cache))
+        .collect();
+    let more = if caches.len() > MOST_NAMED {
+        ", …"
+    } else {
+        ""
+    };
+    format!(
+        "{} for good ({}{more})",
+        count(caches.len(), "build cache"),
+        named.join(", ")
+    )
 }
 
 fn count_own_commits(objects: &Objects, discard: &Discard) -> Result<usize> {
@@ -233,11 +334,15 @@ impl ResetPlan {
         if let Some(operation) = self.discard.operation {
             saved.push(format!("the unfinished {operation}"));
         }
-        format!(
+        let mut summary = format!(
             "{}, and move {} into a rescue",
             describe_move(&self.discard.goal),
             saved.join(" and ")
-        )
+        );
+        if !self.discard.caches.is_empty() {
+            summary += &format!(", and delete {}", describe_caches(&self.discard.caches));
+        }
+        summary
     }
 }
 
@@ -250,6 +355,7 @@ impl Report for ResetReport {
                 paths.iter().for_each(|path| ui.say(format!("  {path}")));
             }
             Self::Done { changed, .. } => changed.show(ui),
+            Self::BeforeJob(_) => {}
         }
     }
 
@@ -258,6 +364,7 @@ impl Report for ResetReport {
             Self::Stopped(verdict) => verdict.exit,
             Self::Planned { exit, .. } => *exit,
             Self::Done { changed, .. } => changed.exit_status(),
+            Self::BeforeJob(_) => 0,
         }
     }
 }

@@ -1,0 +1,12 @@
+//! Stale reverts: changes that put back what the base had before its later commits.
+//!
+//! They come from a `git reset --soft` onto a newer base, or from files that were copied out of an old tree.
+
+mod search;
+mod text;
+mod tracker;
+
+pub use search::{
+    Change, Fork, NewVersion, Revert, RevertOrigin, UndoneCommit, find, says_it_reverts,
+};
+pub use text::Hunk;
