@@ -12,6 +12,7 @@ mod commands;
 
 mod agents;
 
+mod pruning;
 mod rescue;
 
 mod history;

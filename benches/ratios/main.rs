@@ -1,20 +1,22 @@
 //! Each speed target beside its baseline, at the usual size and at ten times that. See `docs/performance.md`.
 //!
 //! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `timeline`, `prune`,
-//! `alternates`) and sizes (`x1`, `x10`). The words `first-run`, `new-file`, `replay`, `reverts`, `writes` and `shell`
-//! measure on a real repository, whose path follows.
+//! `alternates`) and sizes (`x1`, `x10`). The words `first-run`, `new-file`, `proofs`, `replay`, `reverts`, `writes`
+//! and `shell` measure on a real repository, whose path follows.
 
 mod false_alarms;
 mod fixtures;
 mod history;
 mod hook;
 mod measure;
+mod proofs;
+mod prune;
 mod replay;
 mod reverts;
 mod timeline;
 
 use fixtures::Yard;
-use measure::{Sample, Target, median, once, report, side_by_side};
+use measure::{Target, median, once, report, side_by_side};
 
 fn main() {
     let words: Vec<String> = std::env::args()
@@ -27,6 +29,7 @@ fn main() {
         [verb, repository] if verb == "first-run" => {
             return history::run_on_real_history(repository);
         }
+        [verb, repository] if verb == "proofs" => return proofs::run(repository),
         [verb, repository] if verb == "reverts" => return reverts::run(repository),
         [verb, repository] if verb == "writes" => return false_alarms::replay_writes(repository),
         [verb, repositories @ ..] if verb == "shell" => {
@@ -39,7 +42,7 @@ fn main() {
         ("clean", clean),
         ("hook", hook::run),
         ("timeline", timeline::run),
-        ("prune", prune),
+        ("prune", prune::run),
         ("alternates", alternates),
     ];
     let wanted = |name: &str, all: &[&str]| {
@@ -76,53 +79,6 @@ fn clean(yard: &Yard, scale: usize) {
         status,
         Target::Within(1.3),
         (scale == 1).then_some(200),
-    );
-}
-
-fn prune(yard: &Yard, scale: usize) {
-    let worktrees = 100 * scale;
-    let add = || {
-        yard.sh(&format!("seq {worktrees} | xargs -P2 -I@ sh -c 'git -C repo worktree add -q ../w/@ 2>&- || git -C repo worktree add -q ../w/@'; sleep 1; for w in w/*; do git -C $w status -s; done; sync"))
-    };
-    yard.repository("repo", 1_000, 10);
-    add();
-    let runs = if scale == 1 { 7 } else { 3 };
-    let [ours, status] = side_by_side(
-        runs,
-        [
-            &|| yard.command("git -C repo wt-prune -n --idle 0"),
-            &|| yard.script("for w in w/*; do git -C $w status; done"),
-        ],
-    );
-    report(
-        &format!("wt-prune: dry run, {worktrees} worktrees"),
-        ours,
-        "a loop of `git status`",
-        status,
-        Target::Within(1.5),
-        Some(200),
-    );
-
-    let mut samples: [Vec<Sample>; 2] = Default::default();
-    for round in 0..if scale == 1 { 3 } else { 1 } {
-        if round > 0 {
-            add();
-        }
-        samples[0].push(once(yard.command("git -C repo wt-prune --idle 0")));
-        yard.sh("rmdir w; git -C repo upkeep drop -y --older-than 0");
-        add();
-        samples[1].push(once(yard.script(
-            "cd repo; for w in ../w/*; do git worktree remove $w; git branch -d ${w##*/}; done",
-        )));
-    }
-    let [ours, by_git] = samples.map(|mut all| median(all.len(), || all.pop().unwrap()));
-    report(
-        &format!("wt-prune: real run, {worktrees} worktrees"),
-        ours,
-        "a loop of `git worktree remove`, `git branch -d`",
-        by_git,
-        Target::Within(1.0),
-        Some(200),
     );
 }
 

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_git_wt_prune_global_optspecs
-    string join \n all idle= base= keep= managed keep-branches unmerged dirty strict n/dry-run y/yes json color= q/quiet v/verbose install-manual= h/help V/version
+    string join \n all idle= base= keep= managed keep-branches unmerged dirty caches branches orphans fetch strict n/dry-run y/yes json color= q/quiet v/verbose install-manual= h/help V/version
 end
 
 function __fish_git_wt_prune_needs_command
@@ -36,7 +36,11 @@ complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l managed -d 'R
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l keep-branches -d 'Delete no branch'
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l unmerged -d 'Also remove worktrees whose commits are not in the base, leaving a branch on them'
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l dirty -d 'Also remove worktrees with changes or a person\'s ignored files, after rescuing those'
-complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l strict -d 'Keep everything on a host with no process table'
+complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l caches -d 'Also delete the build caches of idle worktrees that are kept; this cannot be undone'
+complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l branches -d 'Also delete idle branches that are merged and have no worktree'
+complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l orphans -d 'Also remove leftover folders whose registration is gone, after rescuing their files'
+complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l fetch -d 'Ask the remote for the base first; no remote-tracking ref moves'
+complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l strict -d 'Keep whatever may have a process that we cannot see'
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -s n -l dry-run -d 'Show what would change, and write nothing'
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -s y -l yes -d 'Do not ask before changing anything'
 complete -c git-wt-prune -n "__fish_git_wt_prune_needs_command" -l json -d 'Print one JSON document'

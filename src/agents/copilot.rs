@@ -164,7 +164,8 @@ impl Agent for Copilot {
 
     /// It uses `<repository>.worktrees`, as people do.
     fn worktree_places(&self) -> Vec<PathBuf> {
-        Vec::new()
+        // Its other worktrees lie among people's own.
+        vec!["*.worktrees/copilot-worktree-*".into()]
     }
 }
 

@@ -11,7 +11,8 @@ const OF_DISPATCHERS: [&str; 5] = [
     ".omx/agent-worktrees/*",
     "/private/tmp/*-*-wt",
     "/tmp/*-*-wt",
-    "/var/tmp/vibe-kanban/worktrees/*",
+    // It lies in a folder for temporary files, which cron may not know.
+    "vibe-kanban/worktrees/*",
 ];
 
 /// People keep worktrees of their own in `.worktrees` and `<repository>.worktrees`, and so does Copilot.
@@ -23,7 +24,6 @@ pub fn places_of_tools() -> Vec<PathBuf> {
     places.extend(OF_DISPATCHERS.map(PathBuf::from));
     places.extend(paths::home().map(|home| home.join("conductor/workspaces/*/*")));
     places.extend(paths::xdg("T3CODE_HOME", ".t3").map(|home| home.join("worktrees/*/*")));
-    places.extend(paths::from_variable("TMPDIR").map(|temp| temp.join("vibe-kanban/worktrees/*")));
     places
 }
 

@@ -11,6 +11,7 @@ use crate::commands::verb::{Report, not_confirmed};
 use crate::commands::{alternates, fresh, guard, prune, upkeep};
 use crate::error::{Error, Hint, Result};
 use crate::sys::clock::Clock;
+use crate::text::ReportPath;
 use crate::ui::{Style, Ui};
 
 pub fn fresh(args: fresh::Args, driver: &mut Driver) -> Result<u8> {
@@ -209,12 +210,12 @@ fn prune_each_repository(args: &prune::PruneArgs, driver: &Driver) -> Result<u8>
         });
     }
     for scope in scopes.found {
-        let path = scope.repo.home().into();
+        let path: ReportPath = scope.repo.home().into();
         match prune_one(scope, args, &mut run, driver) {
             Ok(()) => {}
             Err(error) if !args.all && run.is_empty() => return Err(error),
             Err(error) => {
-                driver.ui.error(&error);
+                driver.ui.error(&prune::in_repository(&path, &error));
                 run.add_failure(prune::Failure { path, error });
             }
         }

@@ -62,7 +62,7 @@ pub fn list_rescues(repo: &Repo, context: &Context) -> Result<RescueList> {
         let is_listed = match record.kind {
             Kind::Repair => false,
             Kind::Checkpoint => with_checkpoint.insert(&record.worktree_id),
-            Kind::Reset | Kind::Undo | Kind::Prune => true,
+            Kind::Reset | Kind::Undo | Kind::Prune | Kind::Branch => true,
         };
         if is_listed {
             match Row::of(placed, &timeline, lifetime, context) {

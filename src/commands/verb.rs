@@ -85,7 +85,7 @@ pub trait Verb {
 pub fn require_yes(answer: &Answer) -> Result<()> {
     match answer {
         Answer::No => Err(not_confirmed()),
-        Answer::Yes | Answer::Only(_) => Ok(()),
+        Answer::Yes => Ok(()),
     }
 }
 

@@ -319,6 +319,14 @@ pub enum Hint {
     },
     #[strum(to_string = "make room with `mv {root} {free}`, and run this again")]
     MoveFolderAway { root: Quoted, free: Quoted },
+    #[strum(to_string = "make room with `{git} branch -m {branch} {free}`, and run this again")]
+    MoveBranchAway {
+        git: GitAt,
+        branch: Quoted,
+        free: Quoted,
+    },
+    #[strum(to_string = "only the owner of those files, or root, can delete them")]
+    DeleteAsOwner,
     #[strum(to_string = "rename it")]
     RenameBranch,
     #[strum(to_string = "unmount it")]

@@ -3,6 +3,7 @@
 //! Git has the last word: nothing here deletes or moves a branch that `git branch` would refuse to. But git cannot say
 //! *who* uses a branch, nor that `Main` is `main` on a volume that ignores case, so we also read the worktrees' files.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -25,6 +26,8 @@ pub struct BranchUse {
     /// Each branch, with the git directory of a worktree that holds it.
     held: Vec<(String, PathBuf)>,
     ignores_case: bool,
+    /// Git has said of these that they are not in use.
+    cleared: HashSet<String>,
 }
 
 impl BranchUse {
@@ -46,7 +49,43 @@ impl BranchUse {
         Ok(Self {
             held,
             ignores_case: ignore_case(repo),
+            cleared: HashSet::new(),
         })
+    }
+
+    /// As [`Self::read`], where git is asked about many branches at once. It reads every worktree for each question.
+    pub fn read_for<'a>(repo: &Repo, branches: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let mut in_use = Self::read(repo)?;
+        let wanted: HashSet<_> = branches
+            .filter(|branch| in_use.holders(branch).next().is_none())
+            .map(str::to_owned)
+            .collect();
+        if wanted.len() < 2 {
+            return Ok(in_use);
+        }
+        // A fetch refuses to write to a branch that is in use. If it does, each is asked about by itself.
+        let refspecs: String = wanted
+            .iter()
+            .map(|branch| format!("{0}:{0}\n", refs::branch_ref(branch)))
+            .collect();
+        let fetch = repo
+            .common()
+            .git()
+            .config(&["protocol.file.allow=always", "core.hooksPath=/dev/null"]);
+        let fetch = fetch.args([
+            "fetch",
+            "--dry-run",
+            "--quiet",
+            "--no-tags",
+            "--no-prune",
+            "--no-recurse-submodules",
+            "--stdin",
+            ".",
+        ]);
+        if fetch.input(refspecs).run().is_ok() {
+            in_use.cleared = wanted;
+        }
+        Ok(in_use)
     }
 
     /// Gives the git directories of the worktrees that hold `branch`.
@@ -62,7 +101,8 @@ impl BranchUse {
     }
 
     pub fn is_in_use(&self, repo: &Repo, branch: &str) -> Result<bool> {
-        Ok(self.holders(branch).next().is_some() || git_refuses_to_move(repo, branch)?)
+        Ok(self.holders(branch).next().is_some()
+            || (!self.cleared.contains(branch) && git_refuses_to_move(repo, branch)?))
     }
 
     /// Whether a worktree other than this one holds `branch`.

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 use gix::index::entry::{Flags, Mode};
+use jiff::Timestamp;
 
 use super::ids::{ObjectId, parse_id};
 use super::objects::{EntryKind, TreeEntry};
@@ -88,6 +89,24 @@ impl IndexEntry<'_> {
             .flags
             .intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
             && self.raw.mode != Mode::DIR
+    }
+
+    /// Whether git would call this file clean without reading it. No bit is set, and the file is as git last saw it.
+    pub fn is_plainly_unchanged(&self, meta: &impl Meta, length: u64) -> bool {
+        let seen = &self.raw.stat;
+        let is_at = |seen: gix::index::entry::stat::Time, time: Timestamp| {
+            seen.secs == time.as_second() as u32 && seen.nsecs == time.subsec_nanosecond() as u32
+        };
+        !(self.is_hidden()
+            || self.is_conflicted()
+            || self.is_intent_to_add()
+            || self.is_submodule())
+            && seen.ino == meta.file_id().inode as u32
+            && u64::from(seen.size) == length
+            && is_at(seen.mtime, meta.modified_at())
+            && is_at(seen.ctime, meta.changed_at())
+            && (self.raw.mode == Mode::SYMLINK
+                || (self.raw.mode == Mode::FILE_EXECUTABLE) == meta.is_executable())
     }
 
     /// Whether this is the very file that git last saw. The index keeps only the low 32 bits of each number.
@@ -182,6 +201,14 @@ impl Index {
         };
         let tracked = paths::from_bytes(self.state.entry(*position).path(&self.state));
         identity::is_same_name(&root.join(path), &root.join(tracked))
+    }
+
+    /// Gives the tree that the whole index would make, if it remembers that.
+    pub fn cached_top_tree(&self) -> Option<ObjectId> {
+        self.state
+            .tree()
+            .filter(|tree| tree.num_entries.is_some())
+            .map(|tree| tree.id)
     }
 
     /// Gives the trees that the index remembers.

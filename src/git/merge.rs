@@ -1,11 +1,17 @@
 //! A three-way merge of one file. No merge driver runs, since a keep-ours driver would make any change look contained.
 
+use gix::diff::blob::Algorithm;
 use gix::merge::blob::{Resolution, builtin_driver};
 
-use super::ids::ObjectId;
+use super::ids::{ObjectId, parse_id};
 use super::objects::{Difference, EntryKind, Objects, TreeEntry, is_binary};
+use super::repo::Repo;
 use crate::error::Result;
+use crate::sys::write;
 
+const FAILING_DRIVER: &str = "GIT_UPKEEP_MERGE_DRIVER";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Merged {
     /// The tree has the change already.
     Contained,
@@ -19,6 +25,15 @@ pub fn merge_file(objects: &Objects, change: &Difference, tree: ObjectId) -> Res
     let ours = objects
         .entry(tree, &change.path)?
         .filter(|entry| entry.kind != EntryKind::Tree);
+    merge_entry(objects, change, ours)
+}
+
+/// As [`merge_file`], where `ours` is the file in that tree.
+pub fn merge_entry(
+    objects: &Objects,
+    change: &Difference,
+    ours: Option<TreeEntry>,
+) -> Result<Merged> {
     if ours == change.new {
         return Ok(Merged::Contained);
     }
@@ -64,9 +79,48 @@ pub fn merge_lines(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     if is_binary(ours) || is_binary(base) || is_binary(theirs) {
         return None;
     }
-    let mut merged = Vec::new();
-    let (mut lines, labels, options) = Default::default();
-    let resolution =
-        builtin_driver::text(&mut merged, &mut lines, labels, ours, base, theirs, options);
-    (resolution == Resolution::Complete).then_some(merged)
+    // Where lines repeat, the two may line them up differently. Git's own merge uses the first.
+    [Algorithm::Histogram, Algorithm::Myers]
+        .into_iter()
+        .find_map(|diff_algorithm| {
+            let mut merged = Vec::new();
+            let (mut lines, labels) = Default::default();
+            let options = builtin_driver::text::Options {
+                diff_algorithm,
+                ..Default::default()
+            };
+            let resolution =
+                builtin_driver::text(&mut merged, &mut lines, labels, ours, base, theirs, options);
+            (resolution == Resolution::Complete).then_some(merged)
+        })
+}
+
+/// Gives the tree that git's own merge of two commits makes, renames included, or `None` if they conflict. A file for
+/// which the settings name a merge driver is a conflict. Nothing is written into the repository.
+pub fn merge_by_git(repo: &Repo, ours: ObjectId, theirs: ObjectId) -> Result<Option<ObjectId>> {
+    let scratch = write::scratch_folder()?;
+    let mut git = repo
+        .common()
+        .git()
+        .writing_objects_to(scratch.path(), &[repo.objects_folder()]);
+    for setting in repo
+        .settings()?
+        .in_section("merge")
+        .filter(|setting| setting.key.ends_with(".driver"))
+    {
+        git = git.config_from(&setting.key, FAILING_DRIVER);
+    }
+    let git = git
+        .env(FAILING_DRIVER, "false")
+        .env("GIT_NO_REPLACE_OBJECTS", "1");
+    let tree = git
+        .args([
+            "merge-tree",
+            "--write-tree",
+            "--no-messages",
+            &ours.to_string(),
+            &theirs.to_string(),
+        ])
+        .ask()?;
+    Ok(tree.and_then(|tree| parse_id(&tree)))
 }

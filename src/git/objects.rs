@@ -20,7 +20,7 @@ use crate::sys::meta::Meta;
 use crate::sys::{input, paths};
 
 /// One file, symlink, submodule or folder of a tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TreeEntry {
     pub kind: EntryKind,
     pub id: ObjectId,

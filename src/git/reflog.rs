@@ -1,12 +1,15 @@
 //! A ref's log as lines, and a branch that is created with the log that it once had.
 
 use bstr::{BString, ByteSlice};
+use jiff::Timestamp;
 
 use super::ids::{ObjectId, parse_id};
 use super::objects::Objects;
 use super::refs::{self, RefEdit};
 use super::repo::Repo;
 use crate::error::Result;
+use crate::sys::files;
+use crate::sys::meta::Meta;
 use crate::sys::{input, write};
 
 /// One move of a ref.
@@ -21,6 +24,11 @@ pub struct Move {
 }
 
 impl Move {
+    fn time(&self) -> Option<Timestamp> {
+        let seconds = self.signature.rsplit_str(" ").nth(1)?;
+        Timestamp::from_second(seconds.to_str().ok()?.parse().ok()?).ok()
+    }
+
     /// Gives the mail address of whoever made it.
     pub fn address(&self) -> Option<&[u8]> {
         Some(self.signature.split_once_str("<")?.1.split_once_str(">")?.0)
@@ -151,4 +159,23 @@ fn replay(repo: &Repo, branch: &str, log: &[Move], why: &str) -> Result<()> {
         .args(["branch", "--move", "--", SCRATCH, branch])
         .run()?;
     Ok(())
+}
+
+/// Says when a branch was last made or moved. If nothing tells, that is now.
+pub fn last_move_of_branch(repo: &Repo, branch: &str) -> Result<Timestamp> {
+    let name = refs::branch_ref(branch);
+    let logged = read(repo, &name)?.last().and_then(Move::time);
+    let modified = |file: &str| {
+        Some(
+            files::stat(&repo.common_dir.join(file))
+                .ok()??
+                .modified_at(),
+        )
+    };
+    // `git gc` writes the packed refs again, so their time counts only for a branch that has no log.
+    let last = logged
+        .max(modified(&name))
+        .or_else(|| modified("packed-refs"))
+        .or_else(|| modified("reftable/tables.list"));
+    Ok(last.unwrap_or(Timestamp::MAX))
 }

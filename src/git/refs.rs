@@ -266,6 +266,20 @@ pub fn commits_not_in(repo: &Repo, tips: &[ObjectId], holders: &[&str]) -> Resul
     Ok(listed.lines().filter_map(parse_id).collect())
 }
 
+/// Whether a branch, a tag or a tracking ref contains the commit.
+pub fn is_on_some_ref(repo: &Repo, commit: ObjectId) -> Result<bool> {
+    let git = repo.git().args([
+        "for-each-ref",
+        "--count=1",
+        "--contains",
+        &commit.to_string(),
+    ]);
+    Ok(!git
+        .args(["refs/heads", "refs/tags", "refs/remotes"])
+        .run()?
+        .is_empty())
+}
+
 /// Git gives up quickly on the locks of the packed refs and the config, so our threads take turns.
 pub fn take_turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());

@@ -94,6 +94,12 @@ impl Git {
         self
     }
 
+    /// As [`Self::config`] with the value in a variable, for a key that may have `=` in it.
+    pub fn config_from(mut self, key: &str, variable: &str) -> Self {
+        self.command.arg(format!("--config-env={key}={variable}"));
+        self
+    }
+
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         for arg in args {
             if self.verb.is_empty() {
@@ -327,9 +333,7 @@ impl<T> Finished<T> {
 
 /// Splits git's `-z` output.
 pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output
-        .split(|byte| *byte == 0)
-        .filter(|field| !field.is_empty())
+    output.split_str(b"\0").filter(|field| !field.is_empty())
 }
 
 /// Joins paths as git's `-z --stdin` reads them.

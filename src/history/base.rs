@@ -8,14 +8,32 @@ use crate::git::{ObjectId, refs};
 /// The default is a repository in which no base is known.
 #[derive(Clone, Debug, Default)]
 pub struct Base {
-    pub name: Option<String>,
-    /// The local branch of that name.
-    pub branch: Option<String>,
+    /// There is more than one where a guess adds to the usual base.
+    pub names: Vec<String>,
+    /// The local branches of those names.
+    pub branches: Vec<String>,
     /// To be in any of these is to be in the base.
     pub tips: Vec<ObjectId>,
 }
 
 impl Base {
+    pub fn name(&self) -> Option<&str> {
+        self.names.first().map(String::as_str)
+    }
+
+    pub fn and(mut self, other: Self) -> Self {
+        self.names.extend(other.names);
+        self.branches.extend(other.branches);
+        other.tips.into_iter().for_each(|tip| self.add_tip(tip));
+        self
+    }
+
+    pub fn add_tip(&mut self, tip: ObjectId) {
+        if !self.tips.contains(&tip) {
+            self.tips.push(tip);
+        }
+    }
+
     /// Gives `None` if the revision names no commit.
     pub fn named(repo: &Repo, revision: &str) -> Result<Option<Self>> {
         let Some(tip) = refs::commit_named(repo, revision)? else {
@@ -27,10 +45,12 @@ impl Base {
             .iter()
             .find_map(|remote| full_name.strip_prefix(&format!("refs/remotes/{remote}/")));
         Ok(Some(Self {
-            name: Some(revision.into()),
-            branch: on_remote
-                .or(full_name.strip_prefix(BRANCHES))
-                .map(str::to_owned),
+            names: vec![revision.into()],
+            branches: Vec::from_iter(
+                on_remote
+                    .or(full_name.strip_prefix(BRANCHES))
+                    .map(str::to_owned),
+            ),
             tips: vec![tip],
         }))
     }
@@ -47,8 +67,8 @@ impl Base {
             tips.extend(refs::branch_tip(repo, branch)?);
             tips.dedup();
             return Ok(Self {
-                name: Some(name.into()),
-                branch: Some(branch.into()),
+                names: vec![name.into()],
+                branches: vec![branch.into()],
                 tips,
             });
         }
@@ -60,8 +80,8 @@ impl Base {
         for branch in guesses {
             if let Some(tip) = refs::branch_tip(repo, &branch)? {
                 return Ok(Self {
-                    name: Some(branch.clone()),
-                    branch: Some(branch),
+                    names: vec![branch.clone()],
+                    branches: vec![branch],
                     tips: vec![tip],
                 });
             }
@@ -104,7 +124,7 @@ fn guess(repo: &Repo) -> Result<Option<String>> {
     if remotes.len() < 2 {
         return Ok(None);
     }
-    if let Some(local) = Base::usual(repo)?.branch
+    if let Some(local) = Base::usual(repo)?.branches.first()
         && let Some(remote) = settings.text(&format!("branch.{local}.remote"))
         && let Some(name) = settings.text(&format!("branch.{local}.merge"))
         && remotes[1..].contains(&remote)

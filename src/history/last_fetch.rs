@@ -42,10 +42,11 @@ fn or_local(repo: &Repo, base: Option<Tip>) -> Result<Option<Tip>> {
     if base.is_some() {
         return Ok(base);
     }
-    let Base { name, tips, .. } = Base::usual(repo)?;
-    Ok(name
-        .zip(tips.first())
-        .map(|(name, commit)| Tip::of_revision(&name, *commit)))
+    let usual = Base::usual(repo)?;
+    Ok(usual
+        .name()
+        .zip(usual.tips.first())
+        .map(|(name, commit)| Tip::of_revision(name, *commit)))
 }
 
 /// Gives the files of which one changes when HEAD or one of its leaders moves.

@@ -72,6 +72,19 @@ pub(super) fn weight(lines: &[Line]) -> u64 {
     lines.iter().map(|line| u64::from(line.bytes)).sum()
 }
 
+/// Says how alike two texts are.
+pub fn percent(a: &[u8], b: &[u8]) -> u8 {
+    let (a, b) = (distinct_lines(0, a), distinct_lines(0, b));
+    let shared_bytes = |line: &Line| {
+        let position = b
+            .binary_search_by_key(&line.hash, |other| other.hash)
+            .ok()?;
+        Some(u64::from(line.bytes.min(b[position].bytes)))
+    };
+    let shared: u64 = a.iter().filter_map(shared_bytes).sum();
+    (shared * 100 / weight(&a).max(weight(&b)).max(1)) as u8
+}
+
 /// A few of a text's lines, from which one can tell whether another text may be like it.
 #[derive(Clone, Copy, Default)]
 pub struct Sketch {

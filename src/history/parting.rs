@@ -208,7 +208,7 @@ impl Sides<'_> {
     fn has_same_change(&self, commit: ObjectId, authorship: &Authorship) -> Result<bool> {
         for own in &self.ours {
             if self.objects.authorship(*own)? == *authorship {
-                return merged::contains(self.objects, *own, &mut self.objects.changes_of(commit)?);
+                return merged::contains(self.objects, *own, &self.objects.changes_of(commit)?);
             }
         }
         Ok(false)

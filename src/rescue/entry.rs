@@ -85,11 +85,6 @@ impl Entry {
         }
     }
 
-    /// Gives the folder of a rescue's saved files.
-    pub fn saved_files(&self) -> Option<PathBuf> {
-        Some(self.folder()?.files())
-    }
-
     /// Gives the admin directory that a removal has saved.
     pub fn saved_admin(&self) -> Option<PathBuf> {
         Some(

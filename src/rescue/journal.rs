@@ -14,12 +14,13 @@ use super::folder::RescueFolder;
 use super::ids;
 use super::place::Move;
 use super::record::VERSION;
-use crate::error::{Cannot, Error, Hint, Result};
+use crate::error::{Cannot, Error, ErrorKind, Hint, Result};
 use crate::git::branches::{self, BranchUse};
 use crate::git::repo::Repo;
 use crate::git::{StoredId, find, registry};
 use crate::sys::mounts::Mounts;
 use crate::sys::stored::{self, StoredPath};
+use crate::sys::usage::{self, Deleted};
 use crate::sys::{files, input, paths, write};
 use crate::text::show;
 use crate::worktree::gitlink;
@@ -228,7 +229,7 @@ fn settle(repo: &Repo, mut journal: Journal) -> Result<Option<Settled>> {
     let root = journal.root.to_path_buf();
     Ok(Some(match journal.task {
         Task::Remove if files::stat(&RescueFolder::of(repo, &journal.id).admin())?.is_some() => {
-            journal.delete_folder()?;
+            journal.delete_removed_folder()?;
             journal.finish_removal(repo, &BranchUse::read(repo)?)?;
             Settled::RemovalFinished {
                 root,
@@ -348,14 +349,25 @@ impl Journal {
         Ok(aside)
     }
 
-    /// Deletes the folder that is in transit.
-    pub fn delete_folder(&self) -> Result<()> {
+    /// Gives the folder that is in transit, if it can be deleted without harm to a mount.
+    fn deletable_transit(&self) -> Result<PathBuf> {
         let transit = self.transit();
         if let Some(mount) = Mounts::read().below(&transit).next() {
             let message = format!("cannot delete through the mount point {}", show(mount));
             return Err(Error::new(message).hint(Hint::Unmount));
         }
-        write::remove(&transit)
+        Ok(transit)
+    }
+
+    /// Another user's files stay, since no later run could do better. Any other failure is left to the next run.
+    pub fn delete_removed_folder(&self) -> Result<Deleted> {
+        match usage::delete(&self.deletable_transit()?) {
+            Deleted {
+                rest: Some((_, error)),
+                ..
+            } if error.kind() != ErrorKind::PermissionDenied => Err(error),
+            deleted => Ok(deleted),
+        }
     }
 
     /// Ends a removal whose folder has been deleted, by deleting its branch.
@@ -398,7 +410,7 @@ impl Journal {
                 RescueFolder::of(repo, &self.id).delete(repo)?;
             }
         } else {
-            self.delete_folder()?;
+            write::remove(&self.deletable_transit()?)?;
             // Git may have given the name to another worktree since. Ours has our lock, or nothing yet.
             let is_untouched =
                 !files::exists(&self.lock_file()) && !files::exists(&self.admin.join("gitdir"));

@@ -7,6 +7,8 @@
 //!   commits. It counts once its manifest is written, and nothing is discarded before that.
 //! - A *checkpoint* holds files that live on. It is a line in a private log, and a commit in a private store.
 
+pub mod adoption;
+pub mod branch;
 mod capture;
 pub mod checkpoint;
 pub mod discard;
@@ -29,5 +31,6 @@ pub mod timeline;
 mod version_1;
 pub mod versions;
 mod worktree_id;
+pub mod written;
 
 pub use ids::is_id;

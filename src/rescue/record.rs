@@ -62,6 +62,7 @@ pub enum Kind {
     Prune,
     Checkpoint,
     Repair,
+    Branch,
 }
 
 /// Why an entry was made.
@@ -92,6 +93,9 @@ pub enum Cause {
         of: Option<String>,
     },
     Removal,
+    BranchDeletion {
+        branch: String,
+    },
     Repair {
         of: StoredPath,
     },
@@ -176,6 +180,7 @@ impl Cause {
             Self::Reset => Kind::Reset,
             Self::Undo { .. } => Kind::Undo,
             Self::Removal => Kind::Prune,
+            Self::BranchDeletion { .. } => Kind::Branch,
             Self::Repair { .. } => Kind::Repair,
             Self::Wrote { .. }
             | Self::Before { .. }
@@ -212,6 +217,9 @@ impl Display for Cause {
             Self::Undo { of: Some(id) } => write!(f, "before the undo of {id}"),
             Self::Undo { of: None } => f.write_str("before an undo"),
             Self::Removal => f.write_str("before `git wt-prune` removed it"),
+            Self::BranchDeletion { branch } => {
+                write!(f, "before `git wt-prune` deleted the branch {branch}")
+            }
             Self::Repair { of } => write!(f, "before a repair replaced {}", show(of)),
         }
     }

@@ -198,7 +198,7 @@ impl Rescue {
         if let Some(top) = self
             .checkouts
             .first()
-            .filter(|top| top.extent == Extent::Whole)
+            .filter(|top| matches!(top.extent, Extent::Whole | Extent::Branch))
         {
             self.record.branch = top.branch.clone();
             self.record.head = top.head;

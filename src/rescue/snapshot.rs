@@ -68,6 +68,8 @@ pub enum Extent {
     SomeFiles,
     /// Its paths start in the common git directory.
     SomeGitFiles,
+    /// It has a branch with its reflog and settings, and no files.
+    Branch,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -169,7 +169,8 @@ impl Timeline {
         let mut vanished = Vec::new();
         for placed in &mut self.entries {
             let record = placed.record();
-            let holds_the_worktree = record.kind != Kind::Repair && !record.folder_was_missing;
+            let holds_the_worktree =
+                !matches!(record.kind, Kind::Repair | Kind::Branch) && !record.folder_was_missing;
             let worktree = (record.worktree_id.clone(), Rc::as_ptr(&placed.place));
             let is_last = holds_the_worktree && worktrees.insert(worktree);
             if !is_last

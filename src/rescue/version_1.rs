@@ -56,7 +56,7 @@ impl Manifest {
             Kind::Reset => (Cause::Reset, Some(Step::Reset)),
             Kind::Undo => (Cause::Undo { of: None }, Some(Step::Undo)),
             Kind::Prune => (Cause::Removal, Some(Step::Removal)),
-            Kind::Checkpoint | Kind::Repair => (Cause::AfterSomeTool, None),
+            Kind::Checkpoint | Kind::Repair | Kind::Branch => (Cause::AfterSomeTool, None),
         };
         let files = Sample::of(self.files.iter().map(|path| path.as_path()));
         // It does not say whether a reset took commits, so every reset counts as a loss.

@@ -103,7 +103,7 @@ impl<'a> Versions<'a> {
         for snapshot in contents
             .checkouts
             .iter()
-            .filter(|snapshot| snapshot.extent != Extent::SomeGitFiles)
+            .filter(|snapshot| matches!(snapshot.extent, Extent::Whole | Extent::SomeFiles))
         {
             let mut narrowed = snapshot.clone();
             let is_related = |own: &Path| {

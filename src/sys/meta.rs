@@ -38,6 +38,7 @@ pub trait Meta {
     fn mode_bits(&self) -> u32;
     /// Whether this is a file with more than one hard link.
     fn has_other_names(&self) -> bool;
+    fn count_names(&self) -> u64;
 
     fn is_executable(&self) -> bool {
         self.mode_bits() & 0o100 != 0
@@ -106,6 +107,10 @@ macro_rules! implement_meta {
 
             fn mode_bits(&self) -> u32 {
                 self.mode() & 0o7777
+            }
+
+            fn count_names(&self) -> u64 {
+                self.nlink()
             }
 
             fn has_other_names(&self) -> bool {

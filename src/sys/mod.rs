@@ -17,6 +17,7 @@ pub mod path_list;
 pub mod paths;
 pub mod process;
 pub mod stored;
+pub mod usage;
 pub mod working_dir;
 pub mod writable;
 pub mod write;

@@ -88,6 +88,30 @@ pub fn as_operand(path: &Path) -> PathBuf {
     path.into()
 }
 
+/// Gives a path in the home folder with `~` for that.
+pub fn from_home(path: &Path) -> PathBuf {
+    match home()
+        .filter(|home| home.parent().is_some())
+        .and_then(|home| path.strip_prefix(home).ok())
+    {
+        Some(rest) => joined(Path::new("~"), rest),
+        None => path.into(),
+    }
+}
+
+/// Gives a path in or beside `folder` as it reads from there, and any other as [`from_home`] does.
+pub fn as_seen_from(folder: &Path, path: &Path) -> PathBuf {
+    if path == folder {
+        ".".into()
+    } else if let Ok(inside) = path.strip_prefix(folder) {
+        inside.into()
+    } else if let Ok(beside) = path.strip_prefix(parent(folder)) {
+        joined(Path::new(".."), beside)
+    } else {
+        from_home(path)
+    }
+}
+
 pub fn home() -> Option<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute())
 }

@@ -1,12 +1,14 @@
 //! What we store for later releases to read: versioned JSON in which a path may be any bytes.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::access::Sharing;
+use super::access::{self, Sharing};
 use super::{input, paths, write};
 use crate::error::{Cannot, Error, Hint, Result};
 use crate::text::show;
@@ -87,6 +89,24 @@ pub fn append(log: &Path, value: &impl Serialize, sharing: Sharing) -> Result<()
     // The leading newline keeps this record apart from one that a full disk cut short.
     let record = [b"\n", to_line(value)?.as_slice()].concat();
     write::append(log, &record, sharing)
+}
+
+/// As [`append`], for a folder that somebody may have removed meanwhile, and that must then not come back.
+pub fn append_if_folder_is_there(log: &Path, value: &impl Serialize) -> Result<()> {
+    let mut file = match File::options().append(true).open(log) {
+        Err(error) if input::is_absent(&error) => {
+            let file = File::options()
+                .append(true)
+                .create(true)
+                .open(log)
+                .at("write", log)?;
+            access::give_to_folder_owner(log);
+            file
+        }
+        other => other.at("write", log)?,
+    };
+    file.write_all(&[b"\n", to_line(value)?.as_slice()].concat())
+        .at("write", log)
 }
 
 /// Gives the records of a log, oldest first, without those that were cut short or are of a later version.

@@ -257,6 +257,14 @@ fn make_folders_writable(top: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Runs a step that changes what is in `folder`, and then gives that its old time back where we may.
+pub fn keeping_time<T>(folder: &Path, step: impl FnOnce() -> T) -> T {
+    let time = folder.metadata().and_then(|meta| meta.modified());
+    let outcome = step();
+    let _ = time.and_then(|time| File::open(folder)?.set_modified(time));
+    outcome
+}
+
 /// Removes the empty folders above `relative`, up to `root` or the one that we stand in.
 pub fn remove_emptied_folders(root: &Path, relative: &Path) -> Result<()> {
     let here = files::stat(Path::new("."))?.map(|meta| meta.file_id());

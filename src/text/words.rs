@@ -26,8 +26,16 @@ pub fn count(number: usize, noun: &str) -> String {
     }
     match noun {
         "repository" | "entry" => format!("{number} {}ies", &noun[..noun.len() - 1]),
-        "process" | "branch" => format!("{number} {noun}es"),
+        "process" | "branch" | "merged branch" => format!("{number} {noun}es"),
         _ => format!("{number} {noun}s"),
+    }
+}
+
+/// Gives "a", "a and b" or "a, b and c".
+pub fn listed(parts: &[String]) -> String {
+    match parts {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => parts.concat(),
     }
 }
 

@@ -4,31 +4,20 @@ use std::fs::File;
 use std::io::{IsTerminal, stderr, stdin};
 
 use console::Term;
-use dialoguer::{Confirm, MultiSelect, Select};
+use dialoguer::{Confirm, Select};
 
 use super::output::Ui;
 use super::screen::cut_to_width;
 use crate::sys::child::with_hidden_cursor;
-use crate::text::count;
 
 pub enum Question {
     Confirm(String),
-    /// A person may strike some of the items, and then confirms the rest.
-    Choose {
-        prompt: &'static str,
-        /// The closing question is "`verb` 3 `noun`s?".
-        verb: &'static str,
-        noun: &'static str,
-        items: Vec<String>,
-    },
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Answer {
     No,
     Yes,
-    /// Yes, for the items at these positions.
-    Only(Vec<usize>),
 }
 
 impl Ui {
@@ -40,24 +29,6 @@ impl Ui {
         match question {
             Question::Confirm(text) if confirm(text) => Answer::Yes,
             Question::Confirm(_) => Answer::No,
-            Question::Choose {
-                prompt,
-                verb,
-                noun,
-                items,
-            } => {
-                let chosen = checklist(prompt, items);
-                let what = match chosen[..] {
-                    [] => return Answer::No,
-                    [only] => items[only].clone(),
-                    _ => count(chosen.len(), noun),
-                };
-                if confirm(&format!("{verb} {what}?")) {
-                    Answer::Only(chosen)
-                } else {
-                    Answer::No
-                }
-            }
         }
     }
 
@@ -102,22 +73,6 @@ fn confirm(text: &str) -> bool {
         with_hidden_cursor(|| question.interact_on_opt(&terminal())),
         Ok(Some(true))
     )
-}
-
-fn checklist(prompt: &str, items: &[String]) -> Vec<usize> {
-    if items.len() < 2 {
-        return (0..items.len()).collect();
-    }
-    let all_ticked = vec![true; items.len()];
-    let list = MultiSelect::new()
-        .with_prompt(prompt)
-        .items(items)
-        .defaults(&all_ticked)
-        .report(false);
-    match with_hidden_cursor(|| list.interact_on_opt(&terminal())) {
-        Ok(Some(chosen)) => chosen,
-        _ => Vec::new(),
-    }
 }
 
 /// Gives the person's terminal, also when stderr goes to a file.

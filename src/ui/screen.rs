@@ -20,6 +20,17 @@ impl Ui {
             .into()
     }
 
+    /// Prints a line of the report, which for a person is broken between words. Further lines start with `indent`.
+    pub fn say_wrapped(&self, text: &str, indent: &str) {
+        if !self.is_terminal() {
+            return self.say(text);
+        }
+        let options = textwrap::Options::new(self.width())
+            .subsequent_indent(indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        self.say(textwrap::fill(text, options));
+    }
+
     /// Prints a long report. A person reads it in the pager that git would use in `repo`.
     pub fn page(&self, text: &[u8], repo: Option<&Repo>) {
         if self.is_terminal() {
@@ -36,6 +47,23 @@ impl Ui {
 /// Cuts a line, which may be painted, where it would leave the screen.
 pub fn cut_to_width(line: &str, width: usize) -> String {
     console::truncate_str(line, width, "…").into()
+}
+
+/// Cuts the middle out of a name, since those that agents make differ at their ends.
+pub fn shorten_name(name: &str, width: usize) -> String {
+    if console::measure_text_width(name) <= width {
+        return name.into();
+    }
+    let backwards: String = name.chars().rev().collect();
+    let end: String = console::truncate_str(&backwards, width / 2, "")
+        .chars()
+        .rev()
+        .collect();
+    cut_to_width(name, width - width / 2) + &end
+}
+
+pub fn width_of(text: &str) -> usize {
+    console::measure_text_width(text)
 }
 
 /// Cuts a text, or fills it with blanks, to just this width.

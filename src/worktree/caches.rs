@@ -1,13 +1,19 @@
 //! The ignored files that a build makes again, and that therefore go without a rescue.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::shapes::PathGlob;
 use crate::error::Result;
 use crate::git::settings::{Settings, bad_value};
-use crate::sys::{input, paths};
+use crate::sys::{files, input, paths};
 
-const FOLDERS: [&str; 14] = [
+const FOLDERS: &[&str] = &[
+    ".angular",
+    ".astro",
+    ".bloop",
+    ".dart_tool",
+    ".docusaurus",
+    ".elixir_ls",
     ".gradle",
     ".hypothesis",
     ".mypy_cache",
@@ -17,21 +23,54 @@ const FOLDERS: [&str; 14] = [
     ".parcel-cache",
     ".pytest_cache",
     ".ruff_cache",
+    ".stack-work",
     ".svelte-kit",
     ".tox",
     ".turbo",
+    ".zig-cache",
     "__pycache__",
+    "__pypackages__",
+    "dist-newstyle",
+    "elm-stuff",
     "node_modules",
+    "zig-cache",
 ];
 
-/// These names are common, so such a folder is a cache only by a file that marks them.
-const MARKED: [(&str, &str); 5] = [
-    ("target", "../Cargo.toml"),
-    ("target", "../pom.xml"),
-    ("target", "../build.sbt"),
-    (".venv", "pyvenv.cfg"),
-    ("venv", "pyvenv.cfg"),
+/// These names are common, so such a folder is a cache only by one of the files that mark it.
+const MARKED: &[(&[&str], &[&str])] = &[
+    (
+        &["target"],
+        &[
+            "../Cargo.toml",
+            "../pom.xml",
+            "../build.sbt",
+            "../build.properties",
+            "../project.clj",
+        ],
+    ),
+    (&[".venv", "venv", "env"], &["pyvenv.cfg"]),
+    (
+        &["build"],
+        &["../build.gradle", "../build.gradle.kts", "../pubspec.yaml"],
+    ),
+    (&[".build"], &["../Package.swift"]),
+    (
+        &["_build"],
+        &["../mix.exs", "../rebar.config", "../dune-project"],
+    ),
+    (&["deps"], &["../mix.lock"]),
+    (&["zig-out"], &["../build.zig"]),
+    (&["vendor"], &["composer/installed.json"]),
+    (&["Pods"], &["Manifest.lock"]),
+    (&[".godot"], &["../project.godot"]),
+    (
+        &["Library", "Temp"],
+        &["../ProjectSettings/ProjectVersion.txt"],
+    ),
 ];
+
+/// The project of .NET beside `bin` and `obj` may have any name.
+const DOTNET_PROJECTS: [&str; 3] = ["csproj", "fsproj", "vbproj"];
 
 /// A `CACHEDIR.TAG` starts with this, by the Cache Directory Tagging Specification.
 const TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
@@ -69,12 +108,25 @@ impl Caches {
 }
 
 fn is_cache_folder(folder: &Path) -> bool {
-    FOLDERS.iter().any(|name| folder.ends_with(name))
-        || MARKED
-            .iter()
-            .any(|(name, mark)| folder.ends_with(name) && folder.join(mark).is_file())
-        || input::read(&folder.join("CACHEDIR.TAG"), input::SMALL)
-            .is_ok_and(|tag| tag.starts_with(TAG))
+    let is_named = |names: &[&str]| names.iter().any(|name| folder.ends_with(name));
+    let has = |mark: &&str| folder.join(mark).is_file();
+    is_named(FOLDERS)
+        || MARKED.iter().any(|(names, marks)| is_named(names) && marks.iter().any(has))
+        || (is_named(&["bin", "obj"]) && has_dotnet_project(paths::parent(folder)))
+        // CMake may also build among the sources.
+        || (has(&"CMakeCache.txt") && !has(&"CMakeLists.txt"))
+        || input::read(&folder.join("CACHEDIR.TAG"), input::SMALL).is_ok_and(|tag| tag.starts_with(TAG))
+}
+
+fn has_dotnet_project(folder: &Path) -> bool {
+    let is_project = |file: &PathBuf| {
+        file.extension()
+            .is_some_and(|end| DOTNET_PROJECTS.iter().any(|known| end == *known))
+    };
+    files::list(folder)
+        .unwrap_or_default()
+        .iter()
+        .any(is_project)
 }
 
 fn is_cache_file(name: &[u8]) -> bool {

@@ -147,8 +147,14 @@ fn places_among<'a>(folders: &[&'a Path], shapes: &Shapes) -> Vec<&'a Path> {
     places
 }
 
+/// Whether a worktree is in one of `shapes`, or in a folder there that only groups worktrees.
+pub fn is_in_place(root: &Path, shapes: &Shapes) -> bool {
+    let mut above = root.ancestors().skip(1).take(DEEPEST_GROUP);
+    shapes.fit(root) || above.any(|folder| shapes.fit(folder) && is_group(folder))
+}
+
 /// Whether a folder only groups worktrees, as `feature` does for the branches `feature/a` and `feature/b`.
-fn is_group(folder: &Path) -> bool {
+pub(super) fn is_group(folder: &Path) -> bool {
     holds_worktrees(folder, DEEPEST_GROUP)
 }
 

@@ -5,11 +5,13 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::gitlink::{self, RootState};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::index::Index;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
+use crate::git::status::Status;
 use crate::git::{ObjectId, find, layout, operation, parse_id, registry};
+use crate::git::{reflog, refs};
 use crate::sys::{input, paths};
 use crate::text::ReportPath;
 
@@ -41,6 +43,7 @@ pub fn repository_at(worktree: &Repo, index: &Index, root: &Path, path: &Path) -
                 flaw.is_of_linked_worktree() || root.join(path).join("objects").is_dir()
             }
         },
+        b"HEAD" if folder.ends_with(".git") => false,
         // A bare repository that is committed, as a test fixture is, comes back with the checkout.
         b"HEAD" => !index.tracks_file(root, path) && layout::is_git_dir(&root.join(folder)),
         _ => false,
@@ -48,6 +51,47 @@ pub fn repository_at(worktree: &Repo, index: &Index, root: &Path, path: &Path) -
     is_repository.then(|| Nested::Repository {
         path: folder.into(),
     })
+}
+
+/// Whether a repository is a clone that holds no work of its own, as a package manager makes them. Any doubt means no.
+pub fn is_pristine_clone(folder: &Path) -> bool {
+    let judge = || -> Result<bool> {
+        let Some(clone) = Repo::at(folder)?.filter(|clone| !clone.is_linked()) else {
+            return Ok(false);
+        };
+        let clone = clone.trusted()?;
+        let settings = clone.settings()?;
+        if settings.remotes().is_empty() || !registry::admin_dirs(&clone.common_dir)?.is_empty() {
+            return Ok(false);
+        }
+        if clone.work_tree.is_none() {
+            // A mirror has no refs but the remote's.
+            return Ok(settings
+                .all("remote.origin.fetch")
+                .iter()
+                .any(|refspec| refspec.ends_with(b"refs/*:refs/*")));
+        }
+        let has_commits_of = |arguments: &[&str]| {
+            Ok::<_, Error>(
+                !clone
+                    .git()
+                    .args(["rev-list", "-1"])
+                    .args(arguments)
+                    .arg("--")
+                    .run()?
+                    .is_empty(),
+            )
+        };
+        let made_here = reflog::read(&clone, "HEAD")?
+            .into_iter()
+            .filter(|step| step.message.starts_with(b"commit"));
+        let made_here: Vec<_> = made_here.map(|step| step.to).collect();
+        Ok(Status::read(&clone)?.changes.is_empty()
+            && operation::unfinished(&clone)?.is_none()
+            && !has_commits_of(&["--all", "--reflog", "--not", "--remotes", "--tags"])?
+            && refs::commits_not_in(&clone, &made_here, &["--remotes"])?.is_empty())
+    };
+    judge().unwrap_or(false)
 }
 
 /// A worktree's submodules keep their objects in its admin directory. Says what one holds that exists nowhere else.

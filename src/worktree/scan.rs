@@ -1,34 +1,19 @@
 //! One walk over a worktree's folder: when it was used, who holds it, and what in it git cannot give back.
 
-use std::collections::{BTreeSet, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-use jiff::Timestamp;
-
 use super::caches::Caches;
+use super::contents::{Cache, Contents};
+use super::last_use;
 use super::nested::{self, Nested};
 use crate::error::{Cannot, Result};
 use crate::git::repo::Repo;
 use crate::git::status::{Change, Status};
 use crate::sys::files::{self, Descend, WalkedMetadata};
-use crate::sys::meta::Meta;
-use crate::sys::process::{ProcessTable, ProcessUse};
-use crate::sys::{input, mounts, paths};
-
-#[derive(Clone, Debug, Default)]
-pub struct Contents {
-    pub last_used: Timestamp,
-    /// A process that was found by inode, as in a container that sees the folder under another name.
-    pub user: Option<ProcessUse>,
-    pub changes: usize,
-    /// An ignored file that is neither a cache nor a copy of the main checkout's.
-    pub unique_ignored_file: Option<PathBuf>,
-    pub size: u64,
-    /// This differs if anything in the folder has been touched.
-    pub fingerprint: u64,
-}
+use crate::sys::process::ProcessTable;
+use crate::sys::usage::Usage;
+use crate::sys::{identity, mounts, paths};
 
 pub struct Scan {
     pub contents: Contents,
@@ -38,85 +23,126 @@ pub struct Scan {
     pub ignored_work: BTreeSet<PathBuf>,
 }
 
-pub fn scan(worktree: &Repo, caches: &Caches, processes: Option<&ProcessTable>) -> Result<Scan> {
+/// What a scan has to know besides the folder.
+#[derive(Clone, Copy)]
+pub struct Knowledge<'a> {
+    pub caches: &'a Caches,
+    /// The files that are work wherever they lie.
+    pub written: &'a BTreeSet<PathBuf>,
+    pub processes: Option<&'a ProcessTable>,
+}
+
+pub fn scan(worktree: &Repo, knowledge: Knowledge) -> Result<Scan> {
     let root = worktree.root()?;
     let mut status = Status::read(worktree)?;
     let top = root.symlink_metadata().at("look at", root)?;
     let mut contents = Contents {
-        last_used: last_used_by_git(&worktree.git_dir),
+        last_used: last_use::by_git_or_hook(&worktree.git_dir),
         ..Contents::default()
     };
-    let mut nested = None;
-    let mut sorter = Sorter::new(root, &status, caches);
+    // These are the repositories and mounts inside, each with its folder.
+    let mut foreign = Vec::new();
+    let mut sorter = Sorter::new(root, &status, knowledge);
     files::walk(root, |full_path, meta| {
         let path = paths::below(root, full_path);
-        contents.add(path, meta, processes);
+        contents.add(path, meta, knowledge.processes);
         if mounts::is_on_other_volume(meta, &top) {
-            nested = Some(Nested::Mount { path: path.into() });
+            foreign.push((path.to_owned(), Nested::Mount { path: path.into() }));
             return Ok(Descend::No);
         }
-        if nested.is_none() {
-            nested = nested::repository_at(worktree, &status.index, root, path);
+        if let Some(nested) = nested::repository_at(worktree, &status.index, root, path) {
+            foreign.push((paths::parent(path).to_owned(), nested));
         }
         sorter.sort(path, meta);
         Ok(Descend::Yes)
     })?;
-
     let Sorter {
         overlooked,
         found_caches,
+        to_rescue,
+        mut rest,
+        written,
         ..
     } = sorter;
+
+    let is_in_cache = |folder: &Path| {
+        folder
+            .ancestors()
+            .any(|above| found_caches.contains_key(above))
+    };
+    foreign.retain(|(folder, nested)| {
+        !(matches!(nested, Nested::Repository { .. })
+            && is_in_cache(folder)
+            && nested::is_pristine_clone(&root.join(folder)))
+    });
+    let cache_paths: Vec<_> = found_caches.keys().cloned().collect();
+    let mut ignored_work =
+        files::subtract(root, status.ignored.iter().cloned().collect(), &cache_paths)?.rest;
+    ignored_work.extend(written);
+
+    for (path, usage) in found_caches {
+        if !foreign
+            .iter()
+            .any(|(folder, _)| folder.starts_with(&path) || path.starts_with(folder))
+        {
+            contents.caches.push(Cache {
+                path,
+                freeable: usage.freeable(),
+            });
+        }
+        rest.merge(usage);
+    }
+    contents
+        .caches
+        .sort_by_key(|cache| std::cmp::Reverse(cache.freeable));
+    (contents.freeable, contents.to_rescue) = (rest.freeable(), to_rescue.total());
+    rest.merge(to_rescue);
+    contents.size = rest.total();
+
     status.changes.extend(overlooked);
-    contents.changes = status.changes.len();
-    let ignored = status.ignored.iter().cloned().collect();
-    let ignored_work = files::subtract(root, ignored, &Vec::from_iter(found_caches))?.rest;
+    contents.changes = status
+        .changes
+        .iter()
+        .filter(|change| !is_link_to_main_checkout(worktree, root, change))
+        .count();
     contents.unique_ignored_file = first_unique_file(root, worktree.home(), &ignored_work)?;
     Ok(Scan {
         contents,
-        nested,
+        nested: foreign.into_iter().next().map(|(_, nested)| nested),
         status,
         ignored_work,
     })
 }
 
-impl Contents {
-    fn add(&mut self, path: &Path, meta: &WalkedMetadata, processes: Option<&ProcessTable>) {
-        self.last_used = self.last_used.max(meta.modified_at());
-        self.size += meta.disk_used();
-        if self.user.is_none() {
-            self.user = processes.and_then(|table| table.user_of_file(meta));
-        }
-        // Renaming the folder changes its own inode, so that is left out.
-        if !path.as_os_str().is_empty() {
-            // So is the change time, which moves in a hard-linked file when another worktree's link to it goes.
-            let marks = (
-                meta.file_id().inode,
-                meta.len(),
-                meta.modified_at(),
-                meta.mode_bits(),
-            );
-            let mut hasher = DefaultHasher::new();
-            (paths::bytes(path), marks).hash(&mut hasher);
-            self.fingerprint = self.fingerprint.wrapping_add(hasher.finish());
-        }
-    }
+/// Claude Code can make `node_modules` a symlink to the main checkout's, which a rule for folders does not ignore.
+fn is_link_to_main_checkout(worktree: &Repo, root: &Path, change: &Change) -> bool {
+    let link = root.join(&change.path);
+    change.is_untracked()
+        && link.is_symlink()
+        && link.is_dir()
+        && identity::resolve(&link) == worktree.home().join(&change.path)
 }
 
 /// Holds what is on disk against what git has listed.
 struct Sorter<'a> {
     root: &'a Path,
     status: &'a Status,
-    caches: &'a Caches,
+    knowledge: Knowledge<'a>,
     ignored: HashSet<&'a Path>,
     listed: HashSet<&'a Path>,
     /// Git passes over some files in silence, such as all below a `.git` that is no repository.
     overlooked: Vec<Change>,
-    found_caches: HashSet<PathBuf>,
+    /// The written files that lie in a cache.
+    written: Vec<PathBuf>,
+    found_caches: BTreeMap<PathBuf, Usage>,
+    /// A walk takes all of a folder before it goes on.
+    current_cache: Option<PathBuf>,
+    to_rescue: Usage,
+    rest: Usage,
 }
 
 impl<'a> Sorter<'a> {
-    fn new(root: &'a Path, status: &'a Status, caches: &'a Caches) -> Self {
+    fn new(root: &'a Path, status: &'a Status, knowledge: Knowledge<'a>) -> Self {
         let mut listed = HashSet::from([Path::new(".git")]);
         listed.extend(status.changes.iter().map(|change| change.path.as_path()));
         listed.extend(
@@ -128,11 +154,15 @@ impl<'a> Sorter<'a> {
         Self {
             root,
             status,
-            caches,
+            knowledge,
             ignored: status.ignored.iter().map(PathBuf::as_path).collect(),
             listed,
             overlooked: Vec::new(),
-            found_caches: HashSet::new(),
+            written: Vec::new(),
+            found_caches: BTreeMap::new(),
+            current_cache: None,
+            to_rescue: Usage::default(),
+            rest: Usage::default(),
         }
     }
 
@@ -140,23 +170,45 @@ impl<'a> Sorter<'a> {
         let is_below = |set: &HashSet<&Path>| {
             !set.is_empty() && path.ancestors().any(|above| set.contains(above))
         };
-        if is_below(&self.ignored) {
-            let is_in_cache = path
-                .ancestors()
-                .any(|above| self.found_caches.contains(above));
-            if !is_in_cache && self.caches.include(self.root, path, meta.is_dir()) {
-                self.found_caches.insert(path.into());
-            }
-            return;
+        self.current_cache.take_if(|cache| !path.starts_with(cache));
+        if self.current_cache.is_some() || is_below(&self.ignored) {
+            return self.sort_ignored(path, meta);
         }
         let index = &self.status.index;
+        let is_listed = is_below(&self.listed);
         let holds_bytes = meta.is_file() || meta.is_symlink();
-        if holds_bytes
-            && !index.contains(path)
-            && !is_below(&self.listed)
-            && !index.tracks_file(self.root, path)
+        if holds_bytes && !is_listed && !index.contains(path) && !index.tracks_file(self.root, path)
         {
             self.overlooked.push(Change::hidden(b"??", path));
+            self.to_rescue.add(meta);
+        } else if is_listed && path != Path::new(".git") {
+            self.to_rescue.add(meta);
+        } else {
+            self.rest.add(meta);
+        }
+    }
+
+    fn sort_ignored(&mut self, path: &Path, meta: &WalkedMetadata) {
+        if self.current_cache.is_none()
+            && self
+                .knowledge
+                .caches
+                .include(self.root, path, meta.is_dir())
+        {
+            self.current_cache = Some(path.into());
+            self.found_caches.insert(path.into(), Usage::default());
+        }
+        match self
+            .current_cache
+            .as_ref()
+            .and_then(|cache| self.found_caches.get_mut(cache))
+        {
+            Some(_) if !meta.is_dir() && self.knowledge.written.contains(path) => {
+                self.written.push(path.into());
+                self.to_rescue.add(meta);
+            }
+            Some(usage) => usage.add(meta),
+            None => self.to_rescue.add(meta),
         }
     }
 }
@@ -184,33 +236,4 @@ fn first_unique_file(
         })?;
     }
     Ok(found)
-}
-
-/// Says when git last worked in a worktree, by its creation, HEAD, reflog or index. If nothing tells, that is now.
-pub fn last_used_by_git(admin: &Path) -> Timestamp {
-    let modified = |name: &str| Some(admin.join(name).metadata().ok()?.modified_at());
-    let files = [
-        "commondir",
-        "gitdir",
-        "HEAD",
-        "index",
-        "reftable/tables.list",
-    ];
-    let mut times: Vec<_> = files.into_iter().filter_map(modified).collect();
-    if let Some(written) = modified("logs/HEAD") {
-        // `git gc` anywhere in the repository rewrites the reflog, so its last entry has a say too.
-        let last_entry = last_reflog_entry(&admin.join("logs/HEAD")).unwrap_or(written);
-        times.push(last_entry.min(written));
-    }
-    times.into_iter().max().unwrap_or(Timestamp::MAX)
-}
-
-fn last_reflog_entry(file: &Path) -> Option<Timestamp> {
-    let log = input::read(file, input::LARGE).ok()?;
-    let Some(entry) = log.lines().next_back() else {
-        return Some(Timestamp::UNIX_EPOCH);
-    };
-    // The seconds and the zone stand last before the tab that starts the message.
-    let seconds = entry.split_str("\t").next()?.rsplit_str(" ").nth(1)?;
-    Timestamp::from_second(seconds.to_str().ok()?.parse().ok()?).ok()
 }

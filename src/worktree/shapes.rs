@@ -109,11 +109,25 @@ impl Shapes {
 
     /// Gives the folders that a relative shape names directly below `top`, as far as they can be listed.
     pub fn folders_below(&self, top: &Path) -> Vec<PathBuf> {
+        self.folders(top, Path::is_relative)
+    }
+
+    /// Gives the folders that the absolute shapes name.
+    pub fn folders_elsewhere(&self) -> Vec<PathBuf> {
+        self.folders(Path::new("/"), Path::is_absolute)
+    }
+
+    fn folders(&self, top: &Path, is_wanted: fn(&Path) -> bool) -> Vec<PathBuf> {
         let ignores_case = identity::ignores_case(top);
         let mut found = Vec::new();
-        for shape in self.0.iter().filter(|shape| shape.glob.is_relative()) {
-            let mut level = vec![top.to_owned()];
-            for part in &shape.glob {
+        for shape in self.0.iter().filter(|shape| is_wanted(&shape.glob)) {
+            let start = if shape.glob.is_absolute() {
+                fixed_start(paths::parent(&shape.glob))
+            } else {
+                Path::new("")
+            };
+            let mut level = vec![paths::joined(top, start)];
+            for part in paths::below(start, &shape.glob) {
                 level = level
                     .iter()
                     .flat_map(|folder| files::list(folder).unwrap_or_default())

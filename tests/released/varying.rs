@@ -1,4 +1,4 @@
-//! Replaces what differs from one run to the next, and nothing else.
+//! Replaces what differs from one run to the next, and leaves out the lines that have been added since the release.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -34,6 +34,9 @@ const UNREADABLE: [&str; 2] = [
     "[agent-worktree-prune] Could not inspect * processes, which matters only for a worktree of another user\n",
 ];
 
+/// How the lines begin that later releases have added on stderr.
+const ADDED: [&str; 2] = ["note: freed ", "note: would free "];
+
 /// After these words comes git's own message, up to the end of the line or of the JSON string.
 const BEFORE_GITS_WORDS: [&str; 2] = ["was not reached: ", "cannot run git worktree: "];
 
@@ -62,7 +65,11 @@ impl Varying {
     }
 
     pub fn replace(&mut self, text: &str) -> String {
-        let mut text = without_padding(text);
+        let is_released = |line: &&str| !ADDED.iter().any(|start| line.starts_with(start));
+        let mut text: String = without_padding(text)
+            .split_inclusive('\n')
+            .filter(is_released)
+            .collect();
         for (folder, name) in &self.folders {
             text = text.replace(folder, name);
         }

@@ -6,9 +6,10 @@ use std::path::Path;
 use syn::visit::Visit;
 
 /// Each may use only those that follow it.
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "cli",
     "commands",
+    "pruning",
     "agents",
     "rescue",
     "history",

@@ -108,6 +108,7 @@ const OF_THE_OTHER_COMMANDS: &[Case] = &[
     case("ListRemovals", "git worktree add -q ../wt; git wt-prune -y --idle 0", ("repo", "git wt-prune undo ../tw"), "shown wt"),
     case("MoveWorktreeAway", "git worktree add -q ../wt; git wt-prune -y --idle 0; git worktree add -q -b second ../wt; unique ../wt/new", ("repo", "git wt-prune undo ../wt"), "git wt-prune undo -y ../wt"),
     case("MoveFolderAway", "git worktree add -q ../wt; git wt-prune -y --idle 0; unique ../wt/new", ("repo", "git wt-prune undo ../wt"), "git wt-prune undo -y ../wt"),
+    case("MoveBranchAway", "git branch done; git wt-prune -y --idle 0 --branches --json | sed -n 's/.*\"rescue\": \"\\(.*\\)\".*/\\1/p' > ~/id; git switch -qc done; unique new; git add new; git commit -qm new", ("repo", "git wt-prune undo $(cat ~/id)"), "git wt-prune undo -y $(cat ~/id)"),
     case("RunForReal", "git clone -q --shared . ../clone; git repack -qad; mv ../other ../away; git clone -q --shared ../away ../borrower; mv ../away ../other", (".", "git alternates-fix -n --all ."), "git -C ../borrower fsck"),
     case("NameRoots", "git clone -q --shared ../other ../borrower", ("repo", "git alternates-fix --release ../other"), "shown borrower"),
 ];

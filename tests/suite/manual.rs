@@ -164,15 +164,15 @@ fn recipe(page: &str, heading: &str) -> String {
 #[test]
 fn the_job_wrapper_of_the_recipes_works() {
     let lab = Lab::with_clones(
-        "put new; git add new; git diff --cached > ~/plan; git reset -q --hard; put leftover",
+        "commit job.sh '#!/bin/sh\nls'; chmod +x job.sh; git commit -qam mode; put leftover",
     );
-    lab.sh(".", "put ticket.md 'Add a file'; put ~/bin/make-plan 'cat ~/plan'; put ~/bin/make '#!/bin/sh\nls'; chmod +x ~/bin/*");
+    lab.sh(".", "put ticket.md 'Add a file'");
     let job = format!(
-        "PATH=~/bin:$PATH; checkout=repo; commit={}; {}",
+        "checkout=repo; commit={}; {}",
         lab.head("repo"),
         recipe("recipes.md", "## A job wrapper")
     );
-    assert!(lab.sh(".", &job).ends_with("OK\nREADME\nnew"));
+    assert_eq!(lab.sh(".", &job), "README\njob.sh");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use super::activity;
 use super::checkpoints::{self, Checkpointed, describe_loss};
 use super::decision::Decision;
 use super::events::{Event, EventKind};
@@ -128,6 +129,9 @@ impl Judge {
             }
             _ => None,
         };
+        if self.features != Features::default() && self.hook.moment == Moment::BeforeTool {
+            activity::note(&self.hook, script.as_ref(), &self.sound);
+        }
         if self.hook.moment.is_after_tool() {
             let saved = self.save_checkpoints(ghosts, script.as_ref());
             return self.apply_rules(script, saved, Deadline::from_now());

@@ -1,5 +1,6 @@
 //! `git wt-guard`: the hook that stops an agent's accidents, and a way back to a worktree that has vanished.
 
+mod activity;
 mod add;
 mod args;
 mod check;

@@ -4,38 +4,45 @@
 //! it back. After that step the rescue is whole, and what is left is only to delete.
 
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::facts::{Doubt, Facts, Presence, Users};
-use super::outcome::{Fate, Outcome};
-use super::plan::{self, Ruling};
-use super::policy::Policy;
-use super::reason::Reason;
+use super::outcome::{BranchOutcome, Fate, Outcome, not_all_deleted};
+use super::{caches, orphan};
 use crate::commands::context::Context;
 use crate::error::{Error, Hint, Result};
 use crate::git::branches::BranchUse;
 use crate::git::repo::Repo;
 use crate::git::{StoredId, layout, operation, refs, registry};
-use crate::history::merged::MergeState;
+use crate::pruning::facts::{Doubt, Facts, FinishedBranch, MergeState, Presence, Users};
+use crate::pruning::plan;
+use crate::pruning::policy::Policy;
+use crate::pruning::reason::Reason;
 use crate::rescue::journal::{BranchFate, Journal, Task};
 use crate::rescue::lifetime::Terms;
 use crate::rescue::record::Cause;
 use crate::rescue::removal;
 use crate::rescue::saving::Rescue;
+use crate::rescue::{branch, written};
 use crate::sys::clock::Clock;
 use crate::sys::duration::Duration;
 use crate::sys::lock::{Attempt, Lock};
 use crate::sys::mounts::Mounts;
 use crate::sys::process::ProcessTable;
+use crate::sys::usage::Usage;
 use crate::sys::{files, write};
+use crate::text::show;
 use crate::worktree::gitlink;
 use crate::worktree::locks::{LockName, RepoLock};
 use crate::worktree::nested::Nested;
-use crate::worktree::scan::{self, Scan};
+use crate::worktree::scan::{self, Knowledge, Scan};
 
 /// So many worktrees share one look at the process table, and are away from their names at one time.
 const BATCH: usize = 16;
+
+/// So many branches share one question to git about which are in use.
+const BRANCH_BATCH: usize = 64;
 
 /// Why a removal has stopped.
 enum Stop {
@@ -71,35 +78,131 @@ struct Remover<'a> {
     repo: &'a Repo,
     policy: &'a Policy,
     clock: Clock,
+    freed: &'a Mutex<Usage>,
 }
 
-pub fn remove(
+/// Carries out what was planned for each worktree, and gives what that has freed.
+pub fn carry_out(
     repo: &Repo,
     policy: &Policy,
-    rulings: Vec<Ruling>,
+    outcomes: &mut [Outcome],
     context: &Context,
-) -> Vec<Outcome> {
+) -> Usage {
+    let freed = Mutex::default();
     let remover = Remover {
         repo,
         policy,
         clock: context.clock,
+        freed: &freed,
     };
-    let mut outcomes: Vec<_> = rulings.into_iter().map(Outcome::as_planned).collect();
-    let mut going: Vec<_> = outcomes
+    let due = outcomes
         .iter_mut()
-        .filter(|outcome| matches!(outcome.fate, Fate::WouldRemove))
-        .collect();
-    let progress = context.activity.bar("removing worktrees", going.len());
+        .filter(|outcome| outcome.goes() || !outcome.caches.is_empty());
+    let (going, staying): (Vec<_>, Vec<_>) = due.partition(|outcome| outcome.goes());
+    let progress = context
+        .activity
+        .bar("removing", going.len() + staying.len());
+    let (mut registered, orphans): (Vec<_>, Vec<_>) = going
+        .into_iter()
+        .partition(|outcome| outcome.facts.admin.is_some());
+
     let mut journals = Vec::new();
-    for batch in going.chunks_mut(BATCH) {
+    for batch in registered.chunks_mut(BATCH) {
         journals.extend(remover.remove_batch(batch));
         batch.iter().for_each(|_| progress.step());
     }
-    remover.delete_branches(&mut going, journals);
+    // This comes last, since a branch may have been held by several of the worktrees.
+    for (outcomes, journals) in registered
+        .chunks_mut(BRANCH_BATCH)
+        .zip(journals.chunks(BRANCH_BATCH))
+    {
+        remover.finish(outcomes, journals);
+    }
+    for outcome in orphans {
+        if let Err(error) = remover.remove_orphan(outcome) {
+            outcome.fate = Fate::Failed(error);
+            outcome.caches.clear();
+        }
+        progress.step();
+    }
+    staying.into_par_iter().for_each(|outcome| {
+        match caches::clear(repo, policy, outcome) {
+            Ok(usage) => remover.count(usage),
+            Err(error) => outcome.leftovers.push(error.wrap(format!(
+                "cannot delete the caches of {}",
+                show(&outcome.facts.root)
+            ))),
+        }
+        progress.step();
+    });
+    freed.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Gives the branches that have gone, and the errors of those that could not.
+pub fn delete_branches(
+    repo: &Repo,
+    finished: &[FinishedBranch],
+    terms: Terms,
+) -> Vec<Result<BranchOutcome>> {
+    let mut outcomes = Vec::new();
+    for batch in finished.chunks(BRANCH_BATCH) {
+        let in_use = BranchUse::read_for(repo, batch.iter().map(|branch| branch.name.as_str()));
+        for branch in batch {
+            let in_use = in_use.as_ref().map_err(Error::clone);
+            match in_use
+                .and_then(|in_use| branch::delete(repo, in_use, &branch.name, branch.tip, terms))
+            {
+                Ok(None) => {}
+                Ok(rescue) => outcomes.push(Ok(BranchOutcome {
+                    branch: branch.clone(),
+                    rescue,
+                })),
+                Err(error) => outcomes.push(Err(
+                    error.wrap(format!("cannot delete the branch {}", branch.name))
+                )),
+            }
+        }
+    }
     outcomes
 }
 
 impl Remover<'_> {
+    fn count(&self, usage: Usage) {
+        self.freed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .merge(usage);
+    }
+
+    fn remove_orphan(&self, outcome: &mut Outcome) -> Result<()> {
+        let planned = outcome.facts.clone();
+        let Some(adoption) = orphan::adopt(self.repo, self.policy, &mut outcome.facts)? else {
+            outcome.fate = Fate::KeptAfterAll(Reason::Recent {
+                last_used: self.clock.now(),
+            });
+            return Ok(());
+        };
+        // It has been found idle already, and all that differs from its commit goes to the rescue.
+        let policy = Policy {
+            idle: Duration::ZERO,
+            remove_dirty: true,
+            ..self.policy.clone()
+        };
+        let remover = Remover {
+            policy: &policy,
+            ..*self
+        };
+        let batch = &mut [&mut *outcome];
+        let journals = remover.remove_batch(batch);
+        remover.finish(batch, &journals);
+        (
+            outcome.facts.presence,
+            outcome.facts.head,
+            outcome.facts.merge,
+        ) = (planned.presence, planned.head, planned.merge);
+        adoption.end()
+    }
+
     /// Gives the journal of each worktree whose folder has gone.
     fn remove_batch(&self, batch: &mut [&mut Outcome]) -> Vec<Option<Journal>> {
         // The plan may be minutes old, and even a short rename would disturb a process that has entered since.
@@ -121,6 +224,14 @@ impl Remover<'_> {
                 Err(Stop::Fail(error)) => (Fate::Failed(error), None),
             };
             outcome.fate = fate;
+            let contents = outcome
+                .facts
+                .contents
+                .as_ref()
+                .filter(|_| journal.is_some());
+            outcome.caches = contents
+                .map(|contents| contents.caches.clone())
+                .unwrap_or_default();
             journal
         };
         batch.par_iter_mut().zip(begun).map(finish).collect()
@@ -211,10 +322,16 @@ impl Remover<'_> {
             });
         }
         outcome.rescue = Some(moved.rescue.into_entry());
-        moved
+        let deleted = moved
             .journal
-            .delete_folder()
+            .delete_removed_folder()
             .map_err(|error| error.hint(Hint::NextRunFinishes))?;
+        self.count(deleted.freed);
+        outcome.leftovers.extend(
+            deleted
+                .rest
+                .map(|rest| not_all_deleted(&moved.journal.transit(), rest)),
+        );
         Ok(moved.journal)
     }
 
@@ -227,7 +344,7 @@ impl Remover<'_> {
         let facts = &outcome.facts;
         let scan = self.look_again(moved, facts, host)?;
         // The branch may go with another worktree that holds it, and either can be brought back first.
-        let may_lose_branch = facts.merge == MergeState::InBase && !self.policy.keep_branches;
+        let may_lose_branch = facts.merge.is_in_base() && !self.policy.keep_branches;
         let doomed_branch = if may_lose_branch {
             facts.head.branch.as_deref()
         } else {
@@ -272,7 +389,15 @@ impl Remover<'_> {
         }
         let mut scan = None;
         if worktree.work_tree.is_some() {
-            let found = scan::scan(worktree, &self.policy.caches, processes)?;
+            let written = &written::by_agents(worktree)?;
+            let found = scan::scan(
+                worktree,
+                Knowledge {
+                    caches: &self.policy.caches,
+                    written,
+                    processes,
+                },
+            )?;
             facts.contents = Some(found.contents.clone());
             facts.nested = found.nested.clone();
             scan = Some(found);
@@ -296,12 +421,16 @@ impl Remover<'_> {
         Ok(scan)
     }
 
-    /// This comes last, since a branch may have been held by several of the worktrees.
-    fn delete_branches(&self, outcomes: &mut [&mut Outcome], journals: Vec<Option<Journal>>) {
+    /// Deletes the branches of the worktrees that have gone, and closes their journals.
+    fn finish(&self, outcomes: &mut [&mut Outcome], journals: &[Option<Journal>]) {
         if journals.iter().all(Option::is_none) {
             return;
         }
-        let in_use = BranchUse::read(self.repo);
+        let doomed = journals
+            .iter()
+            .flatten()
+            .filter_map(|journal| Some(journal.branch.as_ref()?.0.as_str()));
+        let in_use = BranchUse::read_for(self.repo, doomed);
         outcomes
             .par_iter_mut()
             .zip(journals)

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+use crate::pruning::policy::Options;
 use crate::sys::duration::Duration;
 
 /// Remove finished worktrees, never one that is in use; every removal can be undone
@@ -66,7 +67,38 @@ pub struct PruneArgs {
     /// Also remove worktrees with changes or a person's ignored files, after rescuing those
     #[arg(long)]
     pub dirty: bool,
-    /// Keep everything on a host with no process table
+    /// Also delete the build caches of idle worktrees that are kept; this cannot be undone
+    #[arg(long)]
+    pub caches: bool,
+    /// Also delete idle branches that are merged and have no worktree
+    #[arg(long, conflicts_with = "keep_branches")]
+    pub branches: bool,
+    /// Also remove leftover folders whose registration is gone, after rescuing their files
+    #[arg(long)]
+    pub orphans: bool,
+    /// Ask the remote for the base first; no remote-tracking ref moves
+    #[arg(long)]
+    pub fetch: bool,
+    /// Keep whatever may have a process that we cannot see
     #[arg(long)]
     pub strict: bool,
+}
+
+impl PruneArgs {
+    pub fn options(&self) -> Options<'_> {
+        Options {
+            idle: self.idle,
+            base: self.base.as_deref(),
+            keep: &self.keep,
+            managed: self.managed,
+            keep_branches: self.keep_branches,
+            unmerged: self.unmerged,
+            dirty: self.dirty,
+            strict: self.strict,
+            caches: self.caches,
+            branches: self.branches,
+            orphans: self.orphans,
+            fetch: self.fetch,
+        }
+    }
 }

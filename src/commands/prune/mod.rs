@@ -2,19 +2,16 @@
 
 mod apply;
 mod args;
-mod facts;
+mod caches;
+mod orphan;
 mod outcome;
-mod plan;
-mod policy;
-mod reason;
 mod report;
 mod scope;
-mod survey;
 mod undo;
 mod verb;
 
 pub use args::{Args, PruneArgs, VerbArgs};
-pub use report::{Failure, RunReport};
+pub use report::{Failure, RunReport, in_repository};
 pub use scope::{Scope, scopes};
 pub use undo::Undo;
 pub use verb::Prune;

@@ -1,10 +1,14 @@
 //! What has become of one worktree.
 
-use super::facts::Facts;
-use super::plan::Ruling;
-use super::reason::Reason;
-use crate::error::Error;
+use crate::pruning::facts::{Facts, FinishedBranch};
+use crate::pruning::plan::Ruling;
+use crate::pruning::reason::Reason;
+use crate::worktree::contents::Cache;
+use std::path::Path;
+
+use crate::error::{Error, ErrorKind, Hint};
 use crate::rescue::entry::Entry;
+use crate::text::{show, size};
 
 pub struct Outcome {
     pub facts: Facts,
@@ -16,10 +20,21 @@ pub struct Outcome {
     pub rescue: Option<Entry>,
     /// The branch that was made for commits which nothing else holds.
     pub new_branch: Option<String>,
+    /// The caches that have gone for good, with the worktree or without it. In a dry run they would.
+    pub caches: Vec<Cache>,
+    /// Why something that was to be deleted is still on disk.
+    pub leftovers: Vec<Error>,
+}
+
+/// What has become of a finished branch that has no worktree.
+pub struct BranchOutcome {
+    pub branch: FinishedBranch,
+    /// A dry run makes none.
+    pub rescue: Option<Entry>,
 }
 
 pub enum Fate {
-    /// A worktree that a person has struck from the list has no reason.
+    /// It has no reason if the person has said no.
     Kept(Vec<Reason>),
     /// The reason has come up since the plan.
     KeptAfterAll(Reason),
@@ -30,7 +45,16 @@ pub enum Fate {
 
 impl Outcome {
     pub fn as_planned(ruling: Ruling) -> Self {
+        let caches = ruling
+            .facts
+            .contents
+            .as_ref()
+            .filter(|_| ruling.goes || ruling.clears_caches);
         Self {
+            caches: caches
+                .map(|contents| contents.caches.clone())
+                .unwrap_or_default(),
+            leftovers: Vec::new(),
             facts: ruling.facts,
             fate: if ruling.goes {
                 Fate::WouldRemove
@@ -52,9 +76,40 @@ impl Outcome {
         }
     }
 
+    pub fn goes(&self) -> bool {
+        matches!(self.fate, Fate::WouldRemove | Fate::Removed)
+    }
+
+    /// Says what a real run would free.
+    pub fn estimate(&self) -> u64 {
+        match &self.facts.contents {
+            Some(contents) if self.goes() => contents.freeable,
+            _ => self.caches.iter().map(|cache| cache.freeable).sum(),
+        }
+    }
+
+    pub fn rescued_bytes(&self) -> u64 {
+        self.facts
+            .contents
+            .as_ref()
+            .filter(|_| self.goes())
+            .map_or(0, |contents| contents.to_rescue)
+    }
+
     pub fn is_in_use(&self) -> bool {
         self.reasons()
             .iter()
             .any(|reason| matches!(reason, Reason::Current | Reason::Live(_)))
+    }
+}
+
+pub fn not_all_deleted(folder: &Path, (bytes, why): (u64, Error)) -> Error {
+    let is_forbidden = why.kind() == ErrorKind::PermissionDenied;
+    let error =
+        Error::new(format!("{} are left in {}", size(bytes), show(folder))).caused_by(why.cause());
+    if is_forbidden {
+        error.hint(Hint::DeleteAsOwner)
+    } else {
+        error
     }
 }

@@ -9,8 +9,9 @@ use crate::commands::context::Context;
 use crate::commands::undo::{Door, Outcome};
 use crate::commands::verb::Report;
 use crate::error::{Error, Hint, Result};
+use crate::git::refs;
 use crate::git::repo::Repo;
-use crate::rescue::record::Kind;
+use crate::rescue::record::{Kind, Record};
 use crate::rescue::restore::{Note, Request, Target};
 use crate::rescue::timeline::{PlacedEntry, Timeline};
 use crate::text::{ReportPath, show};
@@ -109,7 +110,9 @@ impl Door for Undo {
         notes.push(format!(
             "{} {}",
             outcome.tense.pick("brought back", "would bring back"),
-            show(&undone.root)
+            undone
+                .only_branch()
+                .map_or(show(&undone.root), |branch| format!("the branch {branch}"))
         ));
         notes.extend(undone.notes.iter().map(ToString::to_string));
         if let Some(new) = &undone.rescue {
@@ -140,7 +143,15 @@ fn find<'a>(timeline: &'a Timeline, named: Option<&Named>) -> Result<Option<&'a 
         .filter(|placed| placed.record().kind == Kind::Prune);
     let Some(named) = named else {
         // One whose worktree is back already would only replace newer work.
-        return Ok(removals.find(|placed| !placed.place.is_live()));
+        let is_due = |placed: &&PlacedEntry| match placed.record() {
+            Record {
+                kind: Kind::Branch,
+                branch: Some(branch),
+                ..
+            } => matches!(refs::branch_tip(&timeline.repo, branch), Ok(None)),
+            record => record.kind == Kind::Prune && !placed.place.is_live(),
+        };
+        return Ok(timeline.entries.iter().find(is_due));
     };
     let is_there = |placed: &&PlacedEntry| {
         placed.place.is_at(&named.as_root) || *placed.record().worktree == named.as_root

@@ -279,7 +279,9 @@ impl Door for Undo<'_> {
             return report;
         };
         let record = &undone.entry.record;
-        let what = if undone.is_partial {
+        let what = if let Some(branch) = undone.only_branch() {
+            format!("the branch {branch}")
+        } else if undone.is_partial {
             count(undone.paths, "file")
         } else {
             "the worktree".into()

@@ -32,6 +32,8 @@ pub struct Goal {
     pub clear: Vec<PathBuf>,
     /// With this, the ignored files go too, and those that are caches go without being saved.
     pub clears_ignored: Option<Caches>,
+    /// These are saved even where they lie in a cache.
+    pub written_by_agents: BTreeSet<PathBuf>,
     /// With this, the untracked paths that it names stay, and so does a folder that cannot be read.
     pub left_alone: Option<Vec<PathBuf>>,
 }
@@ -113,7 +115,7 @@ impl Discard {
         } = others.leave_out(wanted, |path| status.index.contains(path))?;
 
         let caches = match &goal.clears_ignored {
-            Some(caches) => take_caches(&mut paths, root, &status, caches),
+            Some(caches) => take_caches(&mut paths, root, &status, caches, &goal.written_by_agents),
             None => Vec::new(),
         };
         let discard = Self {
@@ -336,6 +338,7 @@ fn take_caches(
     root: &Path,
     status: &Status,
     caches: &Caches,
+    written: &BTreeSet<PathBuf>,
 ) -> Vec<PathBuf> {
     let mut taken = Vec::new();
     for path in &status.ignored {
@@ -347,6 +350,12 @@ fn take_caches(
                 .is_none()
         {
             taken.extend(paths.take(path));
+            paths.extend(
+                written
+                    .iter()
+                    .filter(|file| file.starts_with(path) && files::exists(&root.join(file)))
+                    .cloned(),
+            );
         }
     }
     taken

@@ -1,8 +1,9 @@
 //! Gives a repository back the commits and the branch that a snapshot needs.
 
-use crate::error::Result;
+use crate::error::{Error, GitAt, Hint, Result};
 use crate::git::objects::Objects;
 use crate::git::reflog::{self, Move};
+use crate::git::refs;
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, branches};
 use crate::rescue::entry::Contents;
@@ -96,4 +97,38 @@ pub fn create_branch(
             .run()?;
     }
     reflog::create_branch(repo, branch, commit, branch_log(contents, snapshot), why)
+}
+
+/// Fails if another branch has taken the name of a deleted one.
+pub fn require_room_for_branch(repo: &Repo, snapshot: &Snapshot) -> Result<()> {
+    let Some(branch) = &snapshot.branch else {
+        return Ok(());
+    };
+    if refs::branch_tip(repo, branch)?.is_some_and(|tip| Some(tip) != snapshot.head_commit()) {
+        let hint = Hint::MoveBranchAway {
+            git: GitAt::Folder(repo.home().into()),
+            branch: branch.into(),
+            free: format!("{branch}-new").into(),
+        };
+        return Err(Error::new(format!("there is another branch {branch} now")).hint(hint));
+    }
+    Ok(())
+}
+
+/// Returns `false` if the branch is there already, perhaps without its old reflog.
+pub fn bring_branch_back(repo: &Repo, contents: &Contents) -> Result<bool> {
+    let snapshot = contents.top();
+    match (&snapshot.branch, snapshot.head_commit()) {
+        (Some(branch), Some(commit)) if refs::branch_tip(repo, branch)?.is_none() => {
+            create_branch(
+                repo,
+                branch,
+                commit,
+                Some((contents, snapshot)),
+                "git wt-prune undo",
+            )?;
+            Ok(true)
+        }
+        _ => Ok(false),
+    }
 }

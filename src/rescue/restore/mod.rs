@@ -26,5 +26,6 @@ mod undo;
 pub(super) use file_set::FileSet;
 pub use note::{Note, gaps_of};
 pub use partial::is_among;
+pub use registering::add_empty_worktree;
 pub use request::{Request, Target};
 pub use undo::{Undo, Undone};

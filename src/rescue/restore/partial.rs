@@ -59,7 +59,12 @@ impl Partial {
             set.add_below(&snapshot.path, own);
         }
         set.retain(|path| is_among(path, wanted));
-        require_all_held(&set, contents, wanted, worktree.root()?)?;
+        require_all_held(
+            &set,
+            contents,
+            wanted,
+            worktree.work_tree.as_deref().unwrap_or(&worktree.git_dir),
+        )?;
         keep_present_attributes(&mut set, base)?;
 
         let mut in_the_way = BTreeSet::new();

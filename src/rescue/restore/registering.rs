@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::history;
 use super::note::Note;
 use crate::error::{Error, Result};
+use crate::git::ObjectId;
 use crate::git::branches::BranchUse;
 use crate::git::head::Head;
 use crate::git::repo::Repo;
@@ -21,7 +22,7 @@ use crate::worktree::gitlink::{self, RootState};
 
 pub const WHY: &str = "git wt-guard restore";
 
-/// Makes a new admin directory. Git adds a worktree only in an empty folder, so it gets one for a moment.
+/// Makes a new admin directory.
 pub fn register(
     repo: &Repo,
     remains: &Remains,
@@ -31,43 +32,26 @@ pub fn register(
     notes: &mut Vec<Note>,
 ) -> Result<PathBuf> {
     let root = &remains.root;
-    let temp = paths::parent(root).join(format!("{}restore", find::IN_TRANSIT));
-    // A damaged registration, and the empty one of a killed run, would both go on claiming the branch.
-    for listed in registry::list(&repo.common_dir)? {
-        if listed.is_at(root) {
-            notes.push(set_aside(repo, &listed.admin, now)?);
-        } else if listed.root.is_some_and(|known| known.starts_with(&temp)) {
-            write::remove(&listed.admin)?;
-        }
+    // A damaged registration would go on claiming the branch, and so would the empty one of a killed run.
+    for listed in registry::list(&repo.common_dir)?
+        .iter()
+        .filter(|listed| listed.is_at(root))
+    {
+        notes.push(set_aside(repo, &listed.admin, now)?);
     }
-    write::remove(&temp)?;
-    write::make_folders(paths::parent(root))?;
-
+    clear_half_made(repo, root)?;
     if let Some(branch) = &head.branch
         && BranchUse::read(repo)?.is_in_use(repo, branch)?
     {
         notes.push(Note::DetachedFrom(branch.clone()));
         head.branch = None;
     }
-    let empty = paths::moved_into(&temp, root);
-    let add = repo.git().args([
-        "worktree",
-        "add",
-        "--quiet",
-        "--no-checkout",
-        "--detach",
-        "--",
-    ]);
-    add.arg(&empty)
-        .args(head.commit.map(|commit| commit.to_string()))
-        .run()?;
-    let RootState::Linked(dirs) = gitlink::test(&empty) else {
-        return Err(Error::new("git made no sound worktree"));
-    };
-    let admin = dirs.git_dir;
-    journal::open_rebuild(repo, root, &admin, now)?;
-    inherit(remains, &repo.sibling(&admin, None))?;
-    if let (Some(branch), Some(commit)) = (&head.branch, head.commit) {
+    add_empty_worktree(repo, root, head.commit, |admin| {
+        journal::open_rebuild(repo, root, admin, now)?;
+        inherit(remains, &repo.sibling(admin, None))?;
+        let (Some(branch), Some(commit)) = (&head.branch, head.commit) else {
+            return Ok(());
+        };
         if refs::branch_tip(repo, branch)?.is_none() {
             history::create_branch(
                 repo,
@@ -78,11 +62,54 @@ pub fn register(
             )?;
             notes.push(Note::BranchCreated(branch.clone()));
         }
-        refs::set_head(&repo.sibling(&admin, None), &head, WHY)?;
+        refs::set_head(&repo.sibling(admin, None), &head, WHY)
+    })
+}
+
+fn temp_beside(root: &Path) -> PathBuf {
+    paths::parent(root).join(format!("{}restore", find::IN_TRANSIT))
+}
+
+fn clear_half_made(repo: &Repo, root: &Path) -> Result<()> {
+    let temp = temp_beside(root);
+    for listed in registry::list(&repo.common_dir)? {
+        if listed.root.is_some_and(|known| known.starts_with(&temp)) {
+            write::remove(&listed.admin)?;
+        }
     }
+    write::remove(&temp)
+}
+
+/// Gives a new admin directory that points at `root` once `prepare` has seen it. Git adds a worktree only in an empty
+/// folder, so it gets one for a moment.
+pub fn add_empty_worktree(
+    repo: &Repo,
+    root: &Path,
+    commit: Option<ObjectId>,
+    prepare: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    clear_half_made(repo, root)?;
+    write::make_folders(paths::parent(root))?;
+    let temp = temp_beside(root);
+    let empty = paths::moved_into(&temp, root);
+    let add = repo.git().args([
+        "worktree",
+        "add",
+        "--quiet",
+        "--no-checkout",
+        "--detach",
+        "--",
+    ]);
+    add.arg(&empty)
+        .args(commit.map(|commit| commit.to_string()))
+        .run()?;
+    let RootState::Linked(dirs) = gitlink::test(&empty) else {
+        return Err(Error::new("git made no sound worktree"));
+    };
+    prepare(&dirs.git_dir)?;
     write::remove(&temp)?;
-    layout::point_back(&admin, root)?;
-    Ok(admin)
+    layout::point_back(&dirs.git_dir, root)?;
+    Ok(dirs.git_dir)
 }
 
 /// Makes a new admin directory that of the worktree whose entries we have, with all that a removal has saved of

@@ -47,6 +47,8 @@ pub(super) enum Way {
         admin: Option<PathBuf>,
     },
     New,
+    /// The entry has only a branch.
+    Branch,
 }
 
 impl Request {
@@ -67,13 +69,24 @@ impl Request {
                 registry,
                 RepoLock::new(&self.repo.sibling(&admin, None), LockName::Worktree),
             ],
-            Way::Rebuild { admin: None } | Way::FromRemoval | Way::New => vec![registry],
+            Way::Rebuild { admin: None } | Way::FromRemoval | Way::New | Way::Branch => {
+                vec![registry]
+            }
         })
     }
 
     pub(super) fn way(&self) -> Result<Way> {
         let (entry, place) = (&self.placed.entry, &self.placed.place);
         let is_removal = entry.record.kind == Kind::Prune;
+        if entry.record.kind == Kind::Branch {
+            if matches!(self.target, Target::New(_)) || !self.paths.is_empty() {
+                return Err(Error::usage(format!(
+                    "entry {} holds a branch, and no files",
+                    entry.id()
+                )));
+            }
+            return Ok(Way::Branch);
+        }
         match &self.target {
             Target::Other(worktree) => return Ok(Way::InPlace(worktree.clone())),
             Target::New(root) => return self.require_new(root).map(|()| Way::New),

@@ -40,6 +40,7 @@ enum Step {
     FromRemoval(Box<RemovalUndo>),
     /// What is to be replaced is known only once the worktree is sound.
     Rebuild(Box<Restoration>),
+    Branch,
 }
 
 enum Replacement {
@@ -58,6 +59,17 @@ pub struct Undone {
     /// What the undo has saved of the present.
     pub rescue: Option<Entry>,
     pub notes: Vec<Note>,
+}
+
+impl Undone {
+    /// Gives the branch, if that is all that the entry holds.
+    pub fn only_branch(&self) -> Option<&str> {
+        self.entry
+            .record
+            .branch
+            .as_deref()
+            .filter(|_| self.entry.record.kind == Kind::Branch)
+    }
 }
 
 impl Undo {
@@ -92,6 +104,9 @@ impl Undo {
             Way::Rebuild { admin } => Step::Rebuild(Box::new(plan_rebuild(
                 &request, &contents, has_commit, admin,
             )?)),
+            Way::Branch => {
+                history::require_room_for_branch(repo, contents.top()).map(|()| Step::Branch)?
+            }
             Way::New => Step::Rebuild(Box::new(plan_new(&request, &contents, has_commit)?)),
         };
         Ok(Self {
@@ -112,7 +127,7 @@ impl Undo {
             Step::Replace(Replacement::Whole(worktree, _) | Replacement::Files(worktree, _)) => {
                 Some(worktree)
             }
-            Step::FromRemoval(_) | Step::Rebuild(_) => None,
+            Step::FromRemoval(_) | Step::Rebuild(_) | Step::Branch => None,
         }
     }
 
@@ -149,7 +164,7 @@ impl Undo {
             step,
         } = self;
         let mut timeline = Timeline::read(&request.repo)?;
-        if !matches!(request.target, Target::New(_)) {
+        if !matches!(request.target, Target::New(_)) && !matches!(step, Step::Branch) {
             // Once the worktree has a newer checkpoint, nothing would show that its last one was lost.
             undone.notes.extend(
                 timeline
@@ -163,6 +178,12 @@ impl Undo {
             Step::FromRemoval(removal) => {
                 removal.carry_out(&request.repo.common(), &contents, &mut tally)?;
                 undone.notes.extend(tally.notes);
+                return Ok(undone);
+            }
+            Step::Branch => {
+                if history::bring_branch_back(&request.repo, &contents)? {
+                    timeline.delete(&HashSet::from([contents.id.as_str()]))?;
+                }
                 return Ok(undone);
             }
             Step::Replace(replacement) => (replacement, false),

@@ -6,6 +6,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use jiff::Timestamp;
 
 use super::entry::{Hold, Process};
 use super::{family, host};
@@ -30,6 +31,7 @@ impl Display for ProcessUse {
 pub struct ProcessTable {
     names: HashMap<u32, String>,
     unreadable: Vec<u32>,
+    sandbox_start: Option<Timestamp>,
     by_path: BTreeMap<PathBuf, Vec<(u32, Hold)>>,
     by_file: HashMap<FileId, (u32, Hold)>,
     /// Arguments that may have a path in their middle, such as the script of `sh -c`.
@@ -44,7 +46,10 @@ impl ProcessTable {
 
     /// As [`Self::read`], leaving out the processes that `is_left_out` picks by their arguments.
     pub fn read_without(is_left_out: impl Fn(&[Vec<u8>]) -> bool) -> Option<Self> {
-        let mut table = Self::default();
+        let mut table = Self {
+            sandbox_start: host::sandbox_start(),
+            ..Self::default()
+        };
         let callers = family::ancestors();
         for process in host::processes()? {
             if process.pid == std::process::id()
@@ -158,6 +163,11 @@ impl ProcessTable {
             .iter()
             .filter_map(|pid| self.names.get(pid))
             .map(String::as_str)
+    }
+
+    /// Whether a process that was running at `time` would be in this table. One from before our sandbox would not.
+    pub fn reaches_back_to(&self, time: Timestamp) -> bool {
+        self.sandbox_start.is_none_or(|start| start < time)
     }
 
     pub fn is_gone(&self, pid: u32) -> bool {

@@ -59,3 +59,35 @@ fn a_base_is_needed_only_where_there_is_something_to_prune() {
         .exits(0)
         .says("base=none, idle_minutes=1440,");
 }
+
+#[test]
+fn an_error_under_all_names_its_repository() {
+    let lab = Lab::with_merged_worktree("git config wt-prune.idle soon");
+    lab.run(".", "git wt-prune --all .")
+        .exits(1)
+        .says(&format!("error: in {}: ", lab.abs("repo")));
+}
+
+#[test]
+fn the_places_of_other_tools_count_as_managed() {
+    let lab = Lab::with_repo("commit .gitignore dist");
+    for (number, place) in [
+        "~/conductor/workspaces/repo/oslo",
+        "~/.t3/worktrees/repo/b",
+        "~/.local/share/opencode/worktree/abc/w",
+        "$TMPDIR/vibe-kanban/worktrees/ab/repo",
+        "../repo.worktrees/copilot-worktree-1",
+    ]
+    .iter()
+    .enumerate()
+    {
+        lab.sh(
+            "repo",
+            &format!("git worktree add -q -b b{number} {place}; put {place}/dist/out"),
+        );
+    }
+    lab.sh("repo", "git worktree add -q ../repo.worktrees/mine");
+    let summary = &lab.prune("--managed").json()["summary"];
+    assert_eq!(summary["removed_worktrees"], 5);
+    assert_eq!(summary["reasons"], serde_json::json!({"protected": 1}));
+}

@@ -202,7 +202,7 @@ fn a_missing_folder_is_waited_for_and_its_registration_can_come_back() {
 #[test]
 fn a_missing_folder_that_is_locked_stays_registered() {
     let lab = Lab::with_merged_worktree(
-        "git config wt-prune.missingIdle 0; git worktree lock --reason 'hermes pid=999999999' .; rm -r $PWD",
+        "git config wt-prune.missingIdle 0; git worktree lock --reason 'on a portable disk' .; rm -r $PWD",
     );
     assert_eq!(lab.kept_for(""), "locked");
 }

@@ -135,3 +135,74 @@ fn processes_that_cannot_be_read_hold_only_another_users_worktree() {
         "{run}"
     );
 }
+
+#[test]
+fn a_dead_agents_lock_on_a_missing_folder_expires() {
+    let lab = Lab::with_merged_worktree(
+        "git worktree lock --reason \"claude agent a (pid $(sh -c 'echo $$') start 1)\" .; cd ../repo; rm -r ../wt",
+    );
+    assert_eq!(lab.kept_for(""), "missing");
+    lab.sh("repo", "git config wt-prune.missingIdle 0");
+    lab.removes("");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_sandbox_that_is_younger_than_a_lock_cannot_show_that_its_holder_is_gone() {
+    const SANDBOX: &str = "unshare -rpf --mount-proc";
+    let lab = Lab::with_merged_worktree("git worktree add -q ../unlocked");
+    if lab.run(".", &format!("{SANDBOX} true")).code != 0 {
+        return crate::lab::skip("it needs a PID namespace (`unshare -rpf`)");
+    }
+    let agent = lab.sleep_in("wt");
+    lab.sh(
+        "wt",
+        &format!(
+            "git worktree lock --reason 'claude agent a (pid {} start 1)' .",
+            agent.0.id()
+        ),
+    );
+    let in_sandbox = |options: &str| {
+        lab.run(
+            "repo",
+            &format!(
+                "{SANDBOX} sh -c '{} --json {options}; exit $?'",
+                super::PRUNE
+            ),
+        )
+    };
+
+    let run = in_sandbox("--strict");
+    assert_eq!(
+        run.item("worktrees", "unlocked")["reasons"][0],
+        "unknown",
+        "{run}"
+    );
+    let run = in_sandbox("");
+    assert_eq!(run.item("worktrees", "wt")["reasons"][0], "locked", "{run}");
+    assert!(lab.exists("wt") && !lab.exists("unlocked"));
+}
+
+#[test]
+fn a_worktree_that_the_hook_saw_in_use_is_recent() {
+    for (command, is_a_use) in [
+        ("git -C ../wt log -1", true),
+        ("cd ../wt && make", true),
+        ("cat ../wt/work", true),
+        ("git wt-prune ../wt", false),
+        ("ls", false),
+    ] {
+        let lab =
+            Lab::with_merged_worktree("backdate .; git status -s; backdate ../repo/.git/worktrees");
+        let payload = serde_json::json!({
+            "session_id": "s", "hook_event_name": "PreToolUse", "cwd": lab.path("repo"),
+            "tool_name": "Bash", "tool_input": {"command": command},
+        });
+        lab.write("../home/payload", payload.to_string());
+        lab.sh(
+            "repo",
+            "git wt-guard hook --rules < ~/payload; git wt-prune",
+        );
+        assert_eq!(lab.exists("wt"), is_a_use, "{command}");
+    }
+}

@@ -1,9 +1,13 @@
+mod branches;
+mod caches;
 mod cron;
 #[cfg(target_os = "linux")]
 mod faults;
 mod keeping;
 mod liveness;
 mod merging;
+mod orphans;
+mod proofs;
 mod terminal;
 mod undo;
 

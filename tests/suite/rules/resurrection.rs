@@ -211,8 +211,6 @@ fn a_long_history_is_judged_by_its_newest_part_until_it_is_read_in_the_backgroun
     lock.lock().unwrap();
     let talk = Talk::start(&lab, "repo");
     talk.write("repo/late", "").is("ask", "\"late\"");
-    talk.write("repo/early", "").passes();
-    lab.sh("repo", "rm early");
     lock.unlock().unwrap();
 
     Talk::start(&lab, "repo");

@@ -17,7 +17,7 @@ use crate::error::{GitAt, Result};
 use crate::git::operation;
 use crate::git::repo::Repo;
 use crate::git::status::Status;
-use crate::history::resurrection::Resurrections;
+use crate::history::resurrection::{Resurrections, Search};
 use crate::sys::files;
 use crate::sys::meta::Meta;
 use crate::worktree::catalog::{self, Catalog};
@@ -61,20 +61,18 @@ pub fn facts<'a>(
         locks = git_locks::beside_the_index(repo)?;
     }
 
-    // The remote is asked while the files are read.
-    let (position, status) = std::thread::scope(|scope| {
+    // The remote is asked, and the table of deletions is loaded, while the files are read.
+    let (position, status, search) = std::thread::scope(|scope| {
+        let search = (args.wants(Check::Planned)
+            && resurrections::can_start_early(checkout, inputs))
+        .then(|| scope.spawn(|| Search::open(repo, head, context.may_write)));
         let position =
             scope.spawn(|| position::read(checkout, args, branch.as_deref(), head, context));
         let status = read_files(&mut facts, checkout, args, locks, context);
         if status.is_ok() && !position.is_finished() {
             spinner.show_at_once("asking the remote", || meanwhile(&facts));
         }
-        (
-            position
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            status,
-        )
+        (result_of(position), status, search.map(result_of))
     });
     facts.position = position?;
 
@@ -89,11 +87,19 @@ pub fn facts<'a>(
             status: &status,
             base,
         };
-        facts.resurrections =
-            resurrections::before_job(checkout, head, &subjects, args.strict, context)?;
+        facts.resurrections = match search {
+            Some(search) => resurrections::search_with(search?, checkout, head, &subjects)?,
+            None => resurrections::before_job(checkout, head, &subjects, args.strict, context)?,
+        };
         facts.revert = reverts::before_job(checkout, base, &status, inputs)?;
     }
     Ok(facts)
+}
+
+fn result_of<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Fills in the dirt and the catalog.

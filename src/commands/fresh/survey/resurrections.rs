@@ -83,8 +83,24 @@ fn search(
     subjects: &Subjects,
     context: &Context,
 ) -> Result<Resurrections> {
+    let search = Search::open(&checkout.repo, head, context.may_write)?;
+    search_with(search, checkout, head, subjects)
+}
+
+/// Whether the inputs alone call for a search, and it will not be a long one.
+pub fn can_start_early(checkout: &Checkout, inputs: &Inputs) -> bool {
+    (inputs.ticket.is_some() || !inputs.new_files.is_empty())
+        && DeletionTable::is_cached(&checkout.repo)
+}
+
+pub fn search_with(
+    search: Option<Search>,
+    checkout: &Checkout,
+    head: ObjectId,
+    subjects: &Subjects,
+) -> Result<Resurrections> {
     let Subjects { inputs, status, .. } = subjects;
-    let Some(mut search) = Search::open(&checkout.repo, head, context.may_write)? else {
+    let Some(mut search) = search else {
         return Ok(without_history());
     };
     let mut submodules: Vec<_> = status

@@ -58,7 +58,7 @@ pub fn read(
         let objects = Objects::open(repo)?;
         if objects.is_ancestor(*last, head)?
             && !objects.is_ancestor(*last, base.tip.commit)?
-            && merged::is_in(&objects, *last, base.tip.commit)?
+            && merged::prove(repo, &objects, *last, base.tip.commit)?.is_some()
         {
             story.merged_parent = Some(*last);
         }
@@ -127,10 +127,10 @@ fn is_merged(
     if !is_likely && !is_upstream_gone {
         return Ok(false);
     }
-    match merged::is_in(&Objects::open(repo)?, head, base.tip.commit) {
+    match merged::prove(repo, &Objects::open(repo)?, head, base.tip.commit) {
         // A clone without trees cannot tell.
         Err(_) if repo.format.is_partial => Ok(false),
-        other => other,
+        proof => Ok(proof?.is_some()),
     }
 }
 

@@ -145,6 +145,9 @@ fn is_of_reset(placed: &PlacedEntry) -> bool {
 impl Undo<'_> {
     fn describe(&self, undone: &Undone) -> String {
         let record = &undone.entry.record;
+        if let Some(branch) = undone.only_branch() {
+            return format!("the branch {branch}");
+        }
         let mut text = format!("{} from rescue {}", count(undone.paths, "path"), record.id);
         if let Some(commit) = record.head_commit().filter(|_| !undone.is_partial) {
             text = format!(

@@ -1,20 +1,24 @@
 //! What has happened in one repository. It is shown at once, so that the log of a long run is never far behind.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::mem;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
 use crate::commands::context::Context;
-use crate::commands::prune::outcome::{Fate, Outcome};
-use crate::commands::prune::policy::Policy;
-use crate::commands::prune::reason::Reason;
+use crate::commands::prune::outcome::{BranchOutcome, Fate, Outcome};
 use crate::error::{Error, GitAt, Result};
 use crate::git::repo::Repo;
+use crate::pruning::policy::Policy;
+use crate::pruning::reason::Reason;
+use crate::rescue::entry::Entry;
 use crate::sys::lock::Holder;
-use crate::text::{Tense, show};
-use crate::ui::Ui;
+use crate::sys::paths;
+use crate::text::{Tense, listed, show, show_bytes, size};
+use crate::ui::{Tone, Ui, pad_to_width, shorten_name, width_of};
+use crate::worktree::contents::Cache;
 
 /// Log readers look for this.
 pub const TAG: &str = "[agent-worktree-prune]";
@@ -22,6 +26,9 @@ pub const TAG: &str = "[agent-worktree-prune]";
 pub struct RepoReport {
     pub repo: PathBuf,
     git: GitAt,
+    /// The run is over many repositories, so an error has to say in which.
+    is_one_of_many: bool,
+    pub tense: Tense,
     pub policy: Policy,
     pub now: Timestamp,
     pub lacks_process_table: bool,
@@ -29,6 +36,8 @@ pub struct RepoReport {
     /// What happened before the removals.
     pub opening: Vec<Notice>,
     pub outcomes: Vec<Outcome>,
+    pub branches: Vec<BranchOutcome>,
+    pub freed: u64,
     /// What happened after them.
     pub closing: Vec<Notice>,
 }
@@ -36,12 +45,13 @@ pub struct RepoReport {
 /// Something besides the fate of a worktree.
 pub enum Notice {
     Change(String),
+    Warning(String),
     Busy { repo: PathBuf, holder: Holder },
     Failure(Error),
 }
 
 impl RepoReport {
-    pub fn new(repo: &Repo, policy: &Policy, context: &Context) -> Self {
+    pub fn new(repo: &Repo, policy: &Policy, is_one_of_many: bool, context: &Context) -> Self {
         Self {
             repo: repo.home().into(),
             git: context.git_for(repo),
@@ -51,6 +61,10 @@ impl RepoReport {
             unreadable_processes: 0,
             opening: Vec::new(),
             outcomes: Vec::new(),
+            branches: Vec::new(),
+            freed: 0,
+            is_one_of_many,
+            tense: Tense::Did,
             closing: Vec::new(),
         }
     }
@@ -64,6 +78,7 @@ impl RepoReport {
             now,
             opening: mem::take(&mut self.opening),
             outcomes: mem::take(&mut self.outcomes),
+            branches: mem::take(&mut self.branches),
             closing: mem::take(&mut self.closing),
             ..*self
         }
@@ -71,7 +86,7 @@ impl RepoReport {
 
     /// An error must not hide what has been changed before it.
     pub fn with_failure(mut self, error: Error) -> Result<Self> {
-        if self.opening.is_empty() && self.outcomes.is_empty() {
+        if self.opening.is_empty() && self.outcomes.is_empty() && self.branches.is_empty() {
             return Err(error);
         }
         self.closing.push(Notice::Failure(error));
@@ -79,7 +94,9 @@ impl RepoReport {
     }
 
     pub fn show(&self, ui: &Ui) {
-        self.opening.iter().for_each(|notice| notice.show(ui));
+        self.opening
+            .iter()
+            .for_each(|notice| self.show_notice(notice, ui));
         for outcome in &self.outcomes {
             match &outcome.fate {
                 // A person has seen the table, and needs only what has come up since.
@@ -90,8 +107,100 @@ impl RepoReport {
                 Fate::Removed => self.show_removal(outcome, Tense::Did, ui),
                 Fate::Failed(error) => ui.error(&cannot_remove(outcome, error)),
             }
+            if !outcome.goes() && !outcome.caches.is_empty() {
+                self.show_caches(outcome, ui);
+            }
+            outcome.leftovers.iter().for_each(|error| ui.error(error));
         }
-        self.closing.iter().for_each(|notice| notice.show(ui));
+        self.branches
+            .iter()
+            .for_each(|outcome| self.show_branch(outcome, ui));
+        self.closing
+            .iter()
+            .for_each(|notice| self.show_notice(notice, ui));
+    }
+
+    fn show_notice(&self, notice: &Notice, ui: &Ui) {
+        match notice {
+            Notice::Change(_) => ui.line(tagged(notice, ui)),
+            Notice::Warning(text) if self.is_one_of_many => {
+                ui.warn(format!("in {}: {text}", show(&self.repo)))
+            }
+            Notice::Warning(text) => ui.warn(text),
+            Notice::Busy { .. } => ui.say(tagged(notice, ui)),
+            Notice::Failure(error) if self.is_one_of_many => {
+                ui.error(&in_repository(&self.repo, error))
+            }
+            Notice::Failure(error) => ui.error(error),
+        }
+    }
+
+    fn show_caches(&self, outcome: &Outcome, ui: &Ui) {
+        let verb = self.tense.pick("Deleted", "Would delete");
+        if is_compact(ui) {
+            let name = show_bytes(paths::name(&outcome.facts.root));
+            return ui.say_wrapped(
+                &format!("{verb} in {name}: {}", name_caches(&outcome.caches)),
+                "  ",
+            );
+        }
+        ui.line(tagged(
+            format!("{verb} caches of worktree: {}", show(&outcome.facts.root)),
+            ui,
+        ));
+        ui.line(tagged(
+            format!("  for good: {}", name_caches(&outcome.caches)),
+            ui,
+        ));
+    }
+
+    fn show_branch(&self, outcome: &BranchOutcome, ui: &Ui) {
+        let name = show_bytes(outcome.branch.name.as_bytes());
+        if is_compact(ui) {
+            return outcome
+                .rescue
+                .iter()
+                .for_each(|rescue| self.show_briefly(&name, rescue, ui));
+        }
+        ui.line(tagged(
+            format!(
+                "{} branch: {name} (merged {})",
+                self.tense.pick("Deleted", "Would delete"),
+                outcome.branch.proof
+            ),
+            ui,
+        ));
+        outcome
+            .rescue
+            .iter()
+            .for_each(|rescue| self.show_way_back(rescue, ui));
+    }
+
+    /// A person has seen the table, and needs only the way back.
+    fn show_briefly(&self, name: &str, rescue: &Entry, ui: &Ui) {
+        let command = format!("{} wt-prune undo {}", self.git, rescue.id());
+        let room = ui
+            .width()
+            .saturating_sub(width_of(&command) + 4)
+            .clamp(12, 36);
+        let name = pad_to_width(&shorten_name(name, room), room);
+        ui.line(format!(
+            "{} {name}  {}",
+            ui.paint(Tone::Good, "✓"),
+            ui.paint(Tone::Dim, &command)
+        ));
+    }
+
+    fn show_way_back(&self, rescue: &Entry, ui: &Ui) {
+        let expiry = rescue.expiry(self.policy.rescue_lifetime);
+        ui.line(tagged(
+            format!(
+                "  undo with `{} wt-prune undo {}` ({expiry})",
+                self.git,
+                rescue.id()
+            ),
+            ui,
+        ));
     }
 
     fn show_kept(&self, outcome: &Outcome, ui: &Ui) {
@@ -109,7 +218,7 @@ impl RepoReport {
             let mut line = format!(
                 "  {}: {}",
                 reason.name(),
-                reason.explain(&self.policy, self.now)
+                reason.explain(outcome.facts.head.branch.as_deref(), &self.policy, self.now)
             );
             if let Some(remedy) = reason.remedy() {
                 line += &format!(" ({remedy})");
@@ -120,17 +229,21 @@ impl RepoReport {
 
     fn show_removal(&self, outcome: &Outcome, tense: Tense, ui: &Ui) {
         let line = |text: String| ui.line(tagged(text, ui));
-        line(format!(
-            "{} worktree: {}",
-            tense.pick("Removed", "Would remove"),
-            show(&outcome.facts.root)
-        ));
         let branch = outcome.facts.head.branch.as_deref().unwrap_or_default();
-        if outcome.is_branch_deleted {
+        if let Some(rescue) = outcome.rescue.as_ref().filter(|_| is_compact(ui)) {
+            self.show_briefly(&show_bytes(paths::name(&outcome.facts.root)), rescue, ui);
+        } else {
             line(format!(
-                "  {} branch {branch}",
-                tense.pick("deleted", "would delete")
+                "{} worktree: {}",
+                tense.pick("Removed", "Would remove"),
+                show(&outcome.facts.root)
             ));
+            if outcome.is_branch_deleted {
+                line(format!(
+                    "  {} branch {branch}",
+                    tense.pick("deleted", "would delete")
+                ));
+            }
         }
         if let Some(error) = &outcome.branch_error {
             ui.warn(format!("the branch {branch} stays: {error}"));
@@ -138,15 +251,45 @@ impl RepoReport {
         if let Some(new_branch) = &outcome.new_branch {
             line(format!("  its commits are on the new branch {new_branch}"));
         }
-        if let Some(rescue) = &outcome.rescue {
-            let expiry = rescue.expiry(self.policy.rescue_lifetime);
-            line(format!(
-                "  undo with `{} wt-prune undo {}` ({expiry})",
-                self.git,
-                rescue.id()
-            ));
+        if let Some(rescue) = outcome.rescue.as_ref().filter(|_| !is_compact(ui)) {
+            self.show_way_back(rescue, ui);
         }
     }
+}
+
+fn is_compact(ui: &Ui) -> bool {
+    ui.is_terminal() && !ui.is_quiet()
+}
+
+/// Caches of one name are told as one, and the largest comes first.
+pub fn name_caches<'a>(caches: impl IntoIterator<Item = &'a Cache>) -> String {
+    const MOST_NAMED: usize = 6;
+    let mut by_name = BTreeMap::<_, u64>::new();
+    for cache in caches {
+        let is_compiled = cache
+            .path
+            .extension()
+            .is_some_and(|extension| extension == "pyc");
+        let name = if is_compiled {
+            "*.pyc".into()
+        } else {
+            show_bytes(paths::name(&cache.path))
+        };
+        *by_name.entry(name).or_default() += cache.freeable;
+    }
+    let mut named = Vec::from_iter(by_name);
+    named.sort_by_key(|(_, bytes)| std::cmp::Reverse(*bytes));
+    let mut parts: Vec<_> = named
+        .iter()
+        .take(MOST_NAMED)
+        .map(|(name, bytes)| format!("{name} ({})", size(*bytes)))
+        .collect();
+    parts.extend((named.len() > MOST_NAMED).then(|| format!("{} more", named.len() - MOST_NAMED)));
+    listed(&parts)
+}
+
+pub fn in_repository(repo: &Path, error: &Error) -> Error {
+    error.clone().wrap(format!("in {}", show(repo)))
 }
 
 pub fn cannot_remove(outcome: &Outcome, error: &Error) -> Error {
@@ -163,20 +306,10 @@ pub fn tagged(text: impl Display, ui: &Ui) -> String {
     }
 }
 
-impl Notice {
-    fn show(&self, ui: &Ui) {
-        match self {
-            Self::Change(_) => ui.line(tagged(self, ui)),
-            Self::Busy { .. } => ui.say(tagged(self, ui)),
-            Self::Failure(error) => ui.error(error),
-        }
-    }
-}
-
 impl Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Change(text) => f.write_str(text),
+            Self::Change(text) | Self::Warning(text) => f.write_str(text),
             Self::Busy { repo, holder } => {
                 write!(f, "Skipping {}: {holder} is at work there", show(repo))
             }

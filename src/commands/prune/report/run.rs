@@ -1,26 +1,27 @@
 //! The whole run: its summary line, and its JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Serialize, Serializer};
 
+use super::closing::Closing;
 use super::repo::{Notice, RepoReport, TAG, cannot_remove, tagged};
+use super::rows::{BranchRow, WorktreeRow};
 use crate::commands::prune::args::PruneArgs;
 use crate::commands::prune::outcome::{Fate, Outcome};
-use crate::commands::prune::policy::USUAL_IDLE;
-use crate::commands::prune::reason::Reason;
 use crate::commands::verb::Report;
 use crate::error::Error;
-use crate::rescue::lifetime::Expiry;
+use crate::pruning::policy::USUAL_IDLE;
+use crate::pruning::reason::Reason;
 use crate::sys::duration::Duration;
-use crate::sys::files;
-use crate::text::{ReportPath, Tense, count, size};
+use crate::text::{ReportPath, Tense, count};
 use crate::ui::Ui;
 
 #[derive(Serialize)]
 pub struct RunReport {
     worktrees: Vec<WorktreeRow>,
+    branches: Vec<BranchRow>,
     summary: Summary,
     events: Vec<String>,
     errors: Vec<Failure>,
@@ -28,39 +29,14 @@ pub struct RunReport {
     pub lacks_process_table: bool,
     #[serde(skip)]
     tense: Tense,
+    #[serde(skip)]
+    closing: Closing,
 }
 
 #[derive(Serialize)]
 pub struct Failure {
     pub path: ReportPath,
     pub error: Error,
-}
-
-#[derive(Serialize)]
-struct WorktreeRow {
-    repo: ReportPath,
-    path: ReportPath,
-    branch: Option<String>,
-    action: WorktreeAction,
-    reasons: Vec<&'static str>,
-    details: Vec<String>,
-    rescue: Option<String>,
-    expires: Option<Expiry>,
-    branch_removed: bool,
-    branch_created: Option<String>,
-    #[serde(skip)]
-    size: u64,
-    #[serde(skip)]
-    saved_files: Option<ReportPath>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum WorktreeAction {
-    Removed,
-    WouldRemove,
-    Kept,
-    Failed,
 }
 
 /// A dry run counts what would go.
@@ -75,6 +51,10 @@ struct Summary {
     skipped_dirty: usize,
     skipped_recent: usize,
     unreadable_processes: usize,
+    bytes_freed: u64,
+    bytes_rescued: u64,
+    /// How many worktrees each reason holds for.
+    reasons: BTreeMap<&'static str, usize>,
 }
 
 impl RunReport {
@@ -82,6 +62,8 @@ impl RunReport {
         let idle_minutes = minutes(args.idle.unwrap_or(USUAL_IDLE));
         Self {
             worktrees: Vec::new(),
+            branches: Vec::new(),
+            closing: Closing::default(),
             summary: Summary {
                 idle_minutes,
                 ..Summary::default()
@@ -104,7 +86,11 @@ impl RunReport {
     pub fn add(&mut self, report: &RepoReport) {
         self.lacks_process_table |= report.lacks_process_table;
         let summary = &mut self.summary;
-        summary.bases.extend(report.policy.base.name.clone());
+        summary
+            .bases
+            .extend(report.policy.base.name().map(str::to_owned));
+        summary.bytes_freed += report.freed;
+        summary.removed_branches += report.branches.len();
         summary.idle_minutes = minutes(report.policy.idle);
         summary.unreadable_processes = summary
             .unreadable_processes
@@ -120,7 +106,20 @@ impl RunReport {
                     error: cannot_remove(outcome, error),
                 });
             }
+            for error in outcome.leftovers.iter().cloned() {
+                self.add_failure(Failure {
+                    path: outcome.facts.root.as_path().into(),
+                    error,
+                });
+            }
         }
+        self.branches.extend(
+            report
+                .branches
+                .iter()
+                .map(|outcome| BranchRow::of(outcome, report)),
+        );
+        self.closing.add(report);
         self.add_notices(&report.repo, &report.closing);
     }
 
@@ -131,42 +130,68 @@ impl RunReport {
                     path: repo.into(),
                     error: error.clone(),
                 }),
-                Notice::Change(_) | Notice::Busy { .. } => self.events.push(notice.to_string()),
+                Notice::Change(_) | Notice::Warning(_) | Notice::Busy { .. } => {
+                    self.events.push(notice.to_string())
+                }
             }
         }
     }
 
+    /// Gives `None` if no file has gone.
+    fn disk(&self) -> Option<String> {
+        let Summary {
+            removed_worktrees,
+            bytes_freed,
+            bytes_rescued,
+            ..
+        } = self.summary;
+        (removed_worktrees > 0 || bytes_freed > 0).then(|| {
+            self.closing
+                .describe_disk(bytes_freed, bytes_rescued, self.tense)
+        })
+    }
+
     fn sentence(&self) -> String {
-        let gone = self.summary.removed_worktrees;
+        let Summary {
+            removed_worktrees: gone,
+            removed_branches,
+            ..
+        } = self.summary;
         let kept = self.worktrees.len() - gone;
-        if gone == 0 {
-            return format!("Nothing removed; kept {}.", count(kept, "worktree"));
-        }
-        format!(
-            "{} {} and {}, {} {}; kept {kept}.",
-            self.tense.pick("Removed", "Would remove"),
-            count(gone, "worktree"),
-            count(self.summary.removed_branches, "branch"),
-            self.tense.pick("freed", "freeing"),
-            size(self.worktrees.iter().map(WorktreeRow::freed).sum())
-        )
+        let mut text = if gone + removed_branches == 0 {
+            let none = if self.summary.bytes_freed == 0 {
+                "Nothing"
+            } else {
+                "No worktree"
+            };
+            format!("{none} removed; kept {}.", count(kept, "worktree"))
+        } else {
+            let verb = self.tense.pick("Removed", "Would remove");
+            format!(
+                "{verb} {} and {}; kept {kept}.",
+                count(gone, "worktree"),
+                count(removed_branches, "branch")
+            )
+        };
+        text.extend(self.disk().map(|disk| format!(" That {disk}.")));
+        text
     }
 }
 
 impl Report for RunReport {
     fn show(&self, ui: &Ui) {
-        if self.summary.unreadable_processes > 0 {
+        if self.summary.unreadable_processes > 0
+            && (!ui.is_terminal() || self.closing.has_kept_for_unseen_processes)
+        {
             let unseen = count(self.summary.unreadable_processes, "process");
-            ui.say(tagged(
-                format!(
-                    "Could not inspect {unseen}, which matters only for a worktree of another user"
-                ),
-                ui,
-            ));
+            ui.say_wrapped(&tagged(format!("Could not inspect {unseen}, which matters only for a worktree of another user"), ui), "");
         }
         if ui.is_terminal() {
-            ui.say(self.sentence());
+            ui.say_wrapped(&self.sentence(), "");
+            self.closing.show_chances(ui);
         } else {
+            // Log readers know the lines on stdout, so this one goes to stderr.
+            self.disk().iter().for_each(|disk| ui.note(disk));
             ui.say(self.summary.log_line());
         }
     }
@@ -176,53 +201,13 @@ impl Report for RunReport {
     }
 }
 
-impl WorktreeRow {
-    fn of(outcome: &Outcome, report: &RepoReport) -> Self {
-        let rescue = outcome.rescue.as_ref();
-        Self {
-            repo: report.repo.as_path().into(),
-            path: outcome.facts.root.as_path().into(),
-            branch: outcome.facts.head.branch.clone(),
-            action: match outcome.fate {
-                Fate::Kept(_) | Fate::KeptAfterAll(_) => WorktreeAction::Kept,
-                Fate::WouldRemove => WorktreeAction::WouldRemove,
-                Fate::Removed => WorktreeAction::Removed,
-                Fate::Failed(_) => WorktreeAction::Failed,
-            },
-            reasons: outcome.reasons().iter().map(Reason::name).collect(),
-            details: outcome
-                .reasons()
-                .iter()
-                .map(|reason| reason.explain(&report.policy, report.now))
-                .collect(),
-            rescue: rescue.map(|rescue| rescue.id().into()),
-            expires: rescue.map(|rescue| rescue.expiry(report.policy.rescue_lifetime)),
-            branch_removed: outcome.is_branch_deleted,
-            branch_created: outcome.new_branch.clone(),
-            size: outcome
-                .facts
-                .contents
-                .as_ref()
-                .map_or(0, |contents| contents.size),
-            saved_files: rescue.and_then(|rescue| Some(rescue.saved_files()?.into())),
-        }
-    }
-
-    fn freed(&self) -> u64 {
-        if !matches!(
-            self.action,
-            WorktreeAction::Removed | WorktreeAction::WouldRemove
-        ) {
-            return 0;
-        }
-        self.size
-            .saturating_sub(self.saved_files.as_deref().map_or(0, files::tree_size))
-    }
-}
-
 impl Summary {
     fn count(&mut self, outcome: &Outcome) {
         let reasons = outcome.reasons();
+        for name in reasons.iter().map(Reason::name).collect::<BTreeSet<_>>() {
+            *self.reasons.entry(name).or_default() += 1;
+        }
+        self.bytes_rescued += outcome.rescued_bytes();
         if outcome.is_branch_deleted {
             self.removed_branches += 1;
         }

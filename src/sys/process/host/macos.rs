@@ -124,3 +124,8 @@ pub fn parent(pid: u32) -> Option<u32> {
 pub fn pid_space() -> Option<String> {
     Some(rustix::system::uname().nodename().to_string_lossy().into())
 }
+
+/// A sandbox on a Mac hides what processes hold, but not that they are running.
+pub fn sandbox_start() -> Option<jiff::Timestamp> {
+    None
+}

@@ -6,6 +6,6 @@ mod macos;
 mod procfs;
 
 #[cfg(target_os = "macos")]
-pub use macos::{parent, pid_space, processes};
+pub use macos::{parent, pid_space, processes, sandbox_start};
 #[cfg(not(target_os = "macos"))]
-pub use procfs::{parent, pid_space, processes};
+pub use procfs::{parent, pid_space, processes, sandbox_start};

@@ -3,9 +3,12 @@
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bstr::ByteSlice;
+use jiff::Timestamp;
 
+use crate::sys::clock::Clock;
 use crate::sys::process::entry::{Held, Hold, Process};
 use crate::sys::{input, paths};
 
@@ -114,4 +117,32 @@ pub fn pid_space() -> Option<String> {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
     let namespace = fs::read_link("/proc/self/ns/pid").ok()?;
     Some(format!("{} {}", boot.trim(), namespace.display()))
+}
+
+/// Says when our PID namespace began, unless it is the host's own. Processes outside it are not in our table.
+pub fn sandbox_start() -> Option<Timestamp> {
+    /// The kernel gives the first namespace this number.
+    const OF_THE_HOST: &str = "pid:[4026531836]";
+    const TICKS_PER_SECOND: f64 = 100.0;
+    /// The kernel counts both times in ticks, and stamps files coarsely. To err on the late side trusts less.
+    const MARGIN: f64 = 0.05;
+    if fs::read_link("/proc/self/ns/pid").ok()? == Path::new(OF_THE_HOST) {
+        return None;
+    }
+    let number = |text: &[u8], position| {
+        text.fields()
+            .nth(position)?
+            .to_str()
+            .ok()?
+            .parse::<f64>()
+            .ok()
+    };
+    let age = || {
+        let stat = fs::read("/proc/1/stat").ok()?;
+        let started = number(stat.rsplit_once_str(")")?.1, 19)? / TICKS_PER_SECOND;
+        Duration::try_from_secs_f64(number(&fs::read("/proc/uptime").ok()?, 0)? - started - MARGIN)
+            .ok()
+    };
+    let start = age().and_then(|age| Clock::SYSTEM.now().checked_sub(age).ok());
+    Some(start.unwrap_or(Timestamp::MAX))
 }

@@ -12,6 +12,7 @@ use crate::history::remote::{
     Remotes, Resolved, Unreachable, Upstream, WantedBase, no_such_commit,
 };
 use crate::rescue::discard::Goal;
+use crate::rescue::written;
 use crate::worktree::caches::Caches;
 use crate::worktree::catalog;
 
@@ -30,6 +31,7 @@ pub fn find(checkout: &Checkout, args: &ResetArgs, context: &Context) -> Result<
         goal.clear.push(catalog::PATH.into());
         if args.ignored {
             goal.clears_ignored = Some(Caches::from_settings(checkout.repo.settings()?)?);
+            goal.written_by_agents = written::by_agents(&checkout.repo)?;
         }
     }
     Ok(destination)

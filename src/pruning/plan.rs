@@ -4,21 +4,22 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::facts::{Doubt, Facts, Presence, Users};
+use super::facts::{Doubt, Facts, MergeState, Presence, Users};
 use super::policy::Policy;
 use super::reason::{Protection, Reason};
-use crate::history::merged::MergeState;
 use crate::text::show_bytes;
-use crate::worktree::scan::Contents;
+use crate::worktree::contents::Contents;
 
 /// What is to happen to one worktree.
 #[derive(Debug)]
 pub struct Ruling {
     pub facts: Facts,
     pub reasons: Vec<Reason>,
-    /// It has no reason to stay, and nobody has struck it from the list.
+    /// It has no reason to stay, and the person has not said no.
     pub goes: bool,
     pub deletes_branch: bool,
+    /// It stays, and its caches go.
+    pub clears_caches: bool,
 }
 
 pub fn rule(worktrees: Vec<Facts>, policy: &Policy, now: Timestamp) -> Vec<Ruling> {
@@ -26,6 +27,7 @@ pub fn rule(worktrees: Vec<Facts>, policy: &Policy, now: Timestamp) -> Vec<Rulin
     for facts in worktrees {
         let reasons = reasons_to_keep(&facts, policy, now);
         rulings.push(Ruling {
+            clears_caches: policy.clear_caches && may_clear_caches(&facts, &reasons, policy),
             facts,
             goes: reasons.is_empty(),
             reasons,
@@ -37,7 +39,7 @@ pub fn rule(worktrees: Vec<Facts>, policy: &Policy, now: Timestamp) -> Vec<Rulin
 }
 
 /// Only the proof that its commits are in the base deletes a branch, and only if no worktree that stays holds it.
-pub fn rule_on_branches(rulings: &mut [Ruling], policy: &Policy) {
+fn rule_on_branches(rulings: &mut [Ruling], policy: &Policy) {
     let going = rulings.iter().filter(|ruling| ruling.goes);
     let going: HashSet<_> = going
         .filter_map(|ruling| ruling.facts.admin.clone())
@@ -55,7 +57,7 @@ pub fn rule_on_branches(rulings: &mut [Ruling], policy: &Policy) {
         };
         *deletes_branch = *goes
             && !policy.keep_branches
-            && facts.merge == MergeState::InBase
+            && facts.merge.is_in_base()
             && facts.presence == Presence::Sound
             && facts
                 .branch_holders
@@ -68,12 +70,46 @@ pub fn rule_on_branches(rulings: &mut [Ruling], policy: &Policy) {
 /// Gives every reason to leave this worktree alone. With none it may go.
 pub fn reasons_to_keep(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec<Reason> {
     let mut reasons = cheap_reasons(worktree, policy, now);
+    if matches!(worktree.presence, Presence::Unlisted { .. }) && !reasons.is_empty() {
+        return reasons;
+    }
     if let Some(contents) = &worktree.contents {
         reasons.extend(reasons_in_contents(worktree, contents, policy, now));
-    } else if reasons.is_empty() && worktree.presence == Presence::Sound {
+    } else if reasons.is_empty() && !matches!(worktree.presence, Presence::Missing { .. }) {
         reasons.push(Reason::Unknown(Doubt::NotExamined));
     }
     reasons
+}
+
+/// Whether a worktree that is kept for `reasons` has caches that `--caches` may take.
+pub fn may_clear_caches(worktree: &Facts, reasons: &[Reason], policy: &Policy) -> bool {
+    let has_caches = worktree
+        .contents
+        .as_ref()
+        .is_some_and(|contents| !contents.caches.is_empty());
+    has_caches && !reasons.is_empty() && is_kept_only_for_its_work(worktree, reasons, policy)
+}
+
+/// Whether nothing says that somebody still needs the worktree as it is.
+pub fn is_kept_only_for_its_work(worktree: &Facts, reasons: &[Reason], policy: &Policy) -> bool {
+    let is_about_work = |reason: &Reason| {
+        matches!(
+            reason,
+            Reason::Dirty { .. }
+                | Reason::Ignored(_)
+                | Reason::Unmerged
+                | Reason::Operation(_)
+                | Reason::Nested(_)
+                | Reason::Protected(Protection::LongLived { .. })
+        )
+    };
+    // Of several protections, only the first is among the reasons.
+    reasons.iter().all(is_about_work)
+        && worktree.presence == Presence::Sound
+        && policy
+            .first_keep_pattern(&worktree.root, worktree.head.branch.as_deref())
+            .is_none()
+        && (worktree.is_agent_owned || !policy.only_agent_owned)
 }
 
 /// Gives the reasons that need no look at the files. No flag lifts them, so where one holds the files are not read.
@@ -104,7 +140,8 @@ pub fn cheap_reasons(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec<R
     match &worktree.presence {
         Presence::Sound => {}
         Presence::Unsound(flaw) => reasons.push(Reason::Unsound(flaw.clone())),
-        Presence::Unlisted => reasons.push(Reason::Unlisted),
+        Presence::Unlisted { is_orphan: true } if policy.remove_orphans => {}
+        Presence::Unlisted { .. } => reasons.push(Reason::Unlisted),
         Presence::Missing { since: Some(since) } if policy.missing_idle.has_passed(*since, now) => {
         }
         Presence::Missing { since } => reasons.push(Reason::Missing { since: *since }),
@@ -144,7 +181,10 @@ fn reasons_in_contents(
     {
         reasons.push(Reason::Ignored(file.clone()));
     }
-    if worktree.merge == MergeState::Unmerged && !policy.remove_unmerged {
+    if worktree.presence == Presence::Sound
+        && worktree.merge == MergeState::Unmerged
+        && !policy.remove_unmerged
+    {
         reasons.push(Reason::Unmerged);
     }
     reasons
@@ -175,11 +215,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::commands::prune::facts::GitLock;
-    use crate::commands::prune::policy::{KeepPattern, USUAL_IDLE, USUAL_MISSING_IDLE};
     use crate::git::head::Head;
     use crate::git::operation::Operation;
     use crate::history::base::Base;
+    use crate::history::merged::Proof;
+    use crate::pruning::facts::GitLock;
+    use crate::pruning::policy::{KeepPattern, USUAL_IDLE, USUAL_MISSING_IDLE};
     use crate::sys::clock::Clock;
 
     use crate::sys::lock::Holder;
@@ -205,6 +246,11 @@ mod tests {
             remove_unmerged: false,
             remove_dirty: false,
             needs_process_table: false,
+            clear_caches: false,
+            delete_branches: false,
+            remove_orphans: false,
+            fetch_base: false,
+            own_bases: Default::default(),
         }
     }
 
@@ -213,7 +259,7 @@ mod tests {
             root: format!("/w/{name}").into(),
             admin: Some(name.into()),
             head: Head::on_branch(branch),
-            merge: MergeState::InBase,
+            merge: MergeState::InBase(Proof::Ancestry),
             branch_holders: vec![name.into()],
             contents: Some(Contents::default()),
             ..Facts::default()
@@ -239,7 +285,7 @@ mod tests {
         |facts| contents(facts).last_used = now(),
         |facts| facts.operation = Some(Operation::Rebase),
         |facts| facts.nested = Some(Nested::NewMount),
-        |facts| facts.presence = Presence::Unlisted,
+        |facts| facts.presence = Presence::Unlisted { is_orphan: true },
         |facts| facts.presence = Presence::Missing { since: Some(now()) },
         |facts| facts.doubt = Some(Doubt::IndexLock),
         |facts| facts.contents = None,

@@ -55,7 +55,7 @@ impl Reason {
         self.into()
     }
 
-    pub fn explain(&self, policy: &Policy, now: Timestamp) -> String {
+    pub fn explain(&self, branch: Option<&str>, policy: &Policy, now: Timestamp) -> String {
         match self {
             Self::Current => "you stand in it".into(),
             Self::Live(users) => users.to_string(),
@@ -65,8 +65,8 @@ impl Reason {
             Self::Recent { last_used } => format!("used {} ago, within {}", age(*last_used, now), policy.idle),
             Self::Dirty { changes } => count(*changes, "uncommitted change"),
             Self::Ignored(file) => format!("it holds ignored files such as {}", show(file)),
-            Self::Unmerged => match &policy.base.name {
-                Some(base) => format!("its commits are not in {base}"),
+            Self::Unmerged => match policy.base_of(branch).ok().filter(|base| !base.names.is_empty()) {
+                Some(base) => format!("its commits are not in {}", base.names.join(" or ")),
                 None => "no base is known; name one with --base, or run `git remote set-head origin --auto`".into(),
             },
             Self::Operation(operation) => format!("a `git {operation}` is unfinished"),

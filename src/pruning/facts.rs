@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use crate::error::Error;
+use crate::git::ObjectId;
 use crate::git::head::Head;
 use crate::git::operation::Operation;
-use crate::history::merged::MergeState;
+use crate::history::merged::Proof;
 use crate::sys::lock::Holder;
 use crate::sys::process::{ProcessTable, ProcessUse};
+use crate::worktree::contents::Contents;
 use crate::worktree::gitlink::Flaw;
 use crate::worktree::nested::Nested;
-use crate::worktree::scan::Contents;
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
@@ -43,11 +44,37 @@ pub enum Presence {
     Sound,
     Unsound(Flaw),
     /// The folder is where agents keep worktrees, and the repository does not list it.
-    Unlisted,
+    Unlisted {
+        /// Its `.git` leads to a registration of this repository that is gone, or it has none.
+        is_orphan: bool,
+    },
     /// No clock runs while the folder above is gone too.
     Missing {
         since: Option<Timestamp>,
     },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum MergeState {
+    InBase(Proof),
+    /// This is a detached HEAD that some branch or tag contains.
+    OnAnotherRef,
+    #[default]
+    Unmerged,
+}
+
+impl MergeState {
+    pub fn is_in_base(self) -> bool {
+        matches!(self, Self::InBase(_))
+    }
+}
+
+/// An idle local branch that is proved merged, and has no worktree.
+#[derive(Clone, Debug)]
+pub struct FinishedBranch {
+    pub name: String,
+    pub tip: ObjectId,
+    pub proof: Proof,
 }
 
 /// A lock of `git worktree lock`.
@@ -65,6 +92,8 @@ pub enum Doubt {
     NoRoot,
     #[strum(to_string = "this host has no process table, and --strict was given")]
     NoProcessTable,
+    #[strum(to_string = "it is older than the sandbox that we run in, and --strict was given")]
+    OutOfSight,
     #[strum(to_string = "another user owns it, and we may not see all that user's processes")]
     AnotherUsers,
     #[strum(to_string = "git is at work in it, or has left an index.lock")]
@@ -98,6 +127,16 @@ impl Users {
                 .map(|table| table.users_of(folders))
                 .unwrap_or_default(),
             job: None,
+        }
+    }
+
+    /// Names the first, and counts the rest.
+    pub fn briefly(&self) -> String {
+        match (&self.processes[..], &self.job) {
+            ([only], _) => format!("{} ({})", only.command, only.pid),
+            ([first, rest @ ..], _) => format!("{} ({}) +{}", first.command, first.pid, rest.len()),
+            ([], Some(_)) => "a job".into(),
+            ([], None) => String::new(),
         }
     }
 

@@ -3,13 +3,12 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::commands::context::Context;
-use crate::commands::prune::facts::{Facts, Presence};
 use crate::error::Result;
 use crate::git::repo::Repo;
+use crate::pruning::facts::{Facts, Presence};
 use crate::sys::stored::{self, StoredPath};
 use crate::sys::{paths, write};
-use crate::worktree::scan::last_used_by_git;
+use crate::worktree::last_use;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct FirstSeen {
@@ -17,7 +16,12 @@ struct FirstSeen {
 }
 
 /// Starts the clock of each missing worktree whose parent folder is here, and stops that of all others.
-pub fn note_since_when(repo: &Repo, all: &mut [Facts], context: &Context) -> Result<()> {
+pub fn note_since_when(
+    repo: &Repo,
+    all: &mut [Facts],
+    now: Timestamp,
+    may_write: bool,
+) -> Result<()> {
     let file = repo.own_path("missing.json");
     // A record that cannot be read only starts the clocks again.
     let known: FirstSeen = stored::load(&file).ok().flatten().unwrap_or_default();
@@ -27,15 +31,15 @@ pub fn note_since_when(repo: &Repo, all: &mut [Facts], context: &Context) -> Res
             && paths::parent(&facts.root).is_dir()
         {
             let recorded = known.missing.iter().find(|(root, _)| **root == facts.root);
-            let first_seen = recorded.map_or(context.now(), |(_, time)| *time);
+            let first_seen = recorded.map_or(now, |(_, time)| *time);
             current
                 .missing
                 .push((facts.root.clone().into(), first_seen));
             // A worktree that was moved by hand goes on changing its admin directory.
-            *since = Some(first_seen.max(last_used_by_git(admin)));
+            *since = Some(first_seen.max(last_use::by_git_or_hook(admin)));
         }
     }
-    if !context.may_write || current == known {
+    if !may_write || current == known {
         Ok(())
     } else if current.missing.is_empty() {
         write::remove(&file)

@@ -1,0 +1,9 @@
+//! The offline proof that a branch's commits are in the base, by ancestry or by content.
+
+mod cache;
+mod probe;
+mod search;
+mod taken_back;
+
+pub use cache::Prover;
+pub use search::{Proof, contains, prove};

@@ -1,0 +1,7 @@
+//! Which worktrees, caches and branches are finished: the facts about each, and the rules. This changes nothing.
+
+pub mod facts;
+pub mod plan;
+pub mod policy;
+pub mod reason;
+pub mod survey;
