@@ -186,7 +186,8 @@ fn each_kind_of_access_has_one_home() {
     let homes: [(&str, &[&str]); 13] = [
         ("Timestamp::now", &["sys/clock"]),
         ("SystemTime::now", &[]),
-        ("Clock::SYSTEM", &["cli/start"]),
+        // The kernel gives a sandbox's age, and only the real clock turns that into a moment.
+        ("Clock::SYSTEM", &["cli/start", "sys/process/host/procfs"]),
         ("os::unix", &["sys/"]),
         ("libc::", &["sys/"]),
         ("rustix::", &["sys/"]),

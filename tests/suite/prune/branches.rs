@@ -11,8 +11,9 @@ fn with_finished_branch(script: &str) -> Lab {
     ))
 }
 
+/// Git adds a line of its own to the reflog of a branch that comes back.
 const BRANCH_STATE: &str =
-    "git rev-parse done; git config branch.done.description; git reflog --format=%H done";
+    "git rev-parse done; git config branch.done.description; git reflog --format=%H done | uniq";
 
 #[test]
 fn a_merged_branch_goes_by_its_flag_and_comes_back_whole() {

@@ -132,7 +132,7 @@ fn a_file_that_an_agent_wrote_in_a_cache_is_work() {
         (format!("{PRUNE} --unmerged --dirty"), "git wt-prune undo"),
         (
             "git fresh reset -y --ignored ../wt --expect HEAD".into(),
-            "git fresh undo -y ../wt",
+            "git -C ../wt fresh undo -y",
         ),
     ] {
         let lab = with_kept_worktree("");

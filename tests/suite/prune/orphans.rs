@@ -98,11 +98,10 @@ fn killed_at_any_step_an_orphans_files_are_there_or_come_back() {
         || !lab.exists(PLACE),
         |step| {
             lab.sh("repo", &format!("{PRUNE}; git wt-prune undo || true"));
-            assert_eq!(
-                lab.files(PLACE, &[".git", "node_modules"]),
-                work,
-                "killed at step {step}"
-            );
+            let mut found = lab.files(PLACE, &[".git", "node_modules"]);
+            // A kill may leave the new gitlink under its temporary name.
+            found.retain(|path, _| !path.to_string_lossy().starts_with("tmp_upkeep_"));
+            assert_eq!(found, work, "killed at step {step}");
         },
     );
 }

@@ -73,8 +73,7 @@ fn work_that_only_takes_something_back_is_unmerged() {
             "git revert --no-edit HEAD~; git merge -q main || git merge --abort",
         ] {
             let lab = forked(&format!("{merge}; cd ../wt; {take_back}"));
-            let lacks_it = lab.run("repo", "git diff --quiet main wt -- dir").code != 0;
-            assert_eq!(proof(&lab).is_null(), lacks_it, "{merge}; {take_back}");
+            assert_eq!(proof(&lab), Value::Null, "{merge}; {take_back}");
         }
     }
 }
