@@ -51,7 +51,7 @@ pub fn run(repository: &str) {
         .filter(|(name, proof)| !git_agrees(&yard, name, proof))
         .collect();
     println!(
-        "{} others proved, of which git's own merge refutes {}: {wrong:?}",
+        "{} others proved, of which git's own merge does not confirm {}: {wrong:?}",
         others.len(),
         wrong.len()
     );

@@ -86,6 +86,13 @@ impl Report for RescueList {
             ui.say("no rescues");
             return;
         }
+        if ui.is_terminal() {
+            let header = ["ID", "EXPIRES", "DISK", "HOLDS"];
+            return ui.table(
+                &header,
+                self.rescues.iter().map(Row::cells_for_screen).collect(),
+            );
+        }
         let header = ["ID", "FROM", "WORKTREE", "EXPIRES", "DISK", "HOLDS"];
         ui.table(&header, self.rescues.iter().map(Row::cells).collect());
     }
@@ -145,10 +152,20 @@ impl Row {
             self.id.clone(),
             self.kind.to_string(),
             self.short_worktree.clone(),
-            self.expires.0.map_or("never".into(), day),
+            self.last_day(),
             size(self.bytes),
             self.holds(),
         ]
+    }
+
+    /// Only the last column wraps, so it gets all that may be long.
+    fn cells_for_screen(&self) -> Vec<String> {
+        let what = format!("{} of {}: {}", self.kind, self.short_worktree, self.holds());
+        vec![self.id.clone(), self.last_day(), size(self.bytes), what]
+    }
+
+    fn last_day(&self) -> String {
+        self.expires.0.map_or("never".into(), day)
     }
 
     fn holds(&self) -> String {

@@ -100,6 +100,8 @@ pub enum Hint {
     FastForward { git: GitAt },
     #[strum(to_string = "`{git} push -u {remote} HEAD`")]
     Publish { git: GitAt, remote: Quoted },
+    #[strum(to_string = "it has been pushed before: `{git} branch -u {upstream}`")]
+    TrackPushed { git: GitAt, upstream: Quoted },
     #[strum(to_string = "`{git} push --force-with-lease={lease}{target}`")]
     PushOverOwn {
         git: GitAt,
@@ -108,6 +110,8 @@ pub enum Hint {
     },
     #[strum(to_string = "`{git} pull{options}`")]
     Pull { git: GitAt, options: Arguments },
+    #[strum(to_string = "first move {file} away: git would overwrite it with a file of {other}")]
+    MoveIgnoredAway { file: ReportPath, other: String },
     #[strum(to_string = "take that in before you push: `{git} cherry-pick{commits}`")]
     PickTheirs { git: GitAt, commits: Arguments },
     #[strum(
@@ -185,8 +189,8 @@ pub enum Hint {
     RemoveIndexLock { lock: Quoted },
     #[strum(to_string = "if that is a leftover: `{git} sparse-checkout disable`")]
     DisableSparseCheckout { git: GitAt },
-    #[strum(to_string = "`{git} submodule update --init`")]
-    CheckOutSubmodules { git: GitAt },
+    #[strum(to_string = "`{git} submodule update --init --{paths}`")]
+    CheckOutSubmodules { git: GitAt, paths: Arguments },
     #[strum(to_string = "rebuild it: `{git} fresh catalog`")]
     RebuildCatalog { git: GitAt },
     #[strum(to_string = "write {file} again from `git ls-files`")]

@@ -28,6 +28,19 @@ pub fn merge_file(objects: &Objects, change: &Difference, tree: ObjectId) -> Res
     merge_entry(objects, change, ours)
 }
 
+/// Whether to merge `changes` into `commit` would add nothing.
+pub fn contains(objects: &Objects, commit: ObjectId, changes: &[Difference]) -> Result<bool> {
+    let tree = objects.tree_of(commit)?;
+    Ok(changes
+        .iter()
+        .all(|change| matches!(merge_file(objects, change, tree), Ok(Merged::Contained))))
+}
+
+/// Whether to cherry-pick `other` onto `commit` would add nothing.
+pub fn has_change_of(objects: &Objects, commit: ObjectId, other: ObjectId) -> Result<bool> {
+    contains(objects, commit, &objects.changes_of(other)?)
+}
+
 /// As [`merge_file`], where `ours` is the file in that tree.
 pub fn merge_entry(
     objects: &Objects,

@@ -80,6 +80,12 @@ pub struct Authorship {
     subject: String,
 }
 
+/// Who has made this very commit, and when. A rebase or an amendment changes both.
+pub struct Committer {
+    pub address: BString,
+    pub time: i64,
+}
+
 #[derive(Clone)]
 pub struct Objects(gix::Repository);
 
@@ -275,6 +281,15 @@ impl Objects {
             address: author.email.into(),
             time: author.seconds(),
             subject: self.subject(commit)?,
+        })
+    }
+
+    pub fn committer(&self, commit: ObjectId) -> Result<Committer> {
+        let found = self.commit(commit)?;
+        let committer = found.committer().cannot("read a commit")?;
+        Ok(Committer {
+            address: committer.email.into(),
+            time: committer.seconds(),
         })
     }
 

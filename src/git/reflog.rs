@@ -161,6 +161,18 @@ fn replay(repo: &Repo, branch: &str, log: &[Move], why: &str) -> Result<()> {
     Ok(())
 }
 
+/// Gives each branch that a worktree has switched away from, and when.
+pub fn branches_left(worktree: &Repo) -> Result<Vec<(String, Timestamp)>> {
+    let left = |step: &Move| {
+        let switch = step.message.strip_prefix(b"checkout: moving from ")?;
+        Some((
+            switch.fields().next()?.to_str().ok()?.to_owned(),
+            step.time()?,
+        ))
+    };
+    Ok(read(worktree, "HEAD")?.iter().filter_map(left).collect())
+}
+
 /// Says when a branch was last made or moved. If nothing tells, that is now.
 pub fn last_move_of_branch(repo: &Repo, branch: &str) -> Result<Timestamp> {
     let name = refs::branch_ref(branch);

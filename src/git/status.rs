@@ -56,6 +56,16 @@ impl Change {
         self.code[0] != b' ' && !self.is_untracked()
     }
 
+    /// Whether the index has a version that neither HEAD nor the file has.
+    pub fn is_partly_staged(&self) -> bool {
+        self.is_staged() && self.code[1] != b' '
+    }
+
+    /// Whether `git add -N` has announced it.
+    pub fn is_only_intended(&self) -> bool {
+        &self.code == b" A"
+    }
+
     /// Whether this is a tracked file that is gone from disk, with nothing staged.
     pub fn is_missing(&self) -> bool {
         &self.code == b" D"

@@ -5,9 +5,9 @@
 
 use std::collections::HashSet;
 
-use super::merged;
 use super::remote_ref::Tip;
 use crate::error::Result;
+use crate::git::merge::{has_change_of, merge_by_git};
 use crate::git::objects::{Authorship, Objects};
 use crate::git::reflog::{self, Move};
 use crate::git::repo::Repo;
@@ -50,27 +50,28 @@ pub fn explain(
 ) -> Result<Parting> {
     let ours = objects.newest_beyond(&[head], &[upstream.commit], MOST_COMMITS)?;
     let theirs = objects.newest_beyond(&[upstream.commit], &[head], MOST_COMMITS)?;
+    let log = reflog::read(repo, &refs::branch_ref(branch))?;
     let sides = Sides {
+        repo,
+        own_address: log.last().and_then(Move::address),
         objects,
         head,
         upstream: upstream.commit,
         ours,
         theirs,
     };
-    if let Some(parting) = sides.rewritten_by_them(&earlier_places(repo, upstream)?)? {
+    if let Some(parting) = sides.rewritten_by_them(upstream)? {
         return Ok(parting);
     }
     if sides.theirs.is_empty() {
         return Ok(Parting::Added);
     }
     // A branch that is only cut from its upstream has never been pushed there.
-    if upstream.is_namesake_of(branch) {
-        let log = reflog::read(repo, &refs::branch_ref(branch))?;
-        if let Some(parting) =
-            sides.rewritten_by_us(&log, base.filter(|base| *base != upstream.commit))?
-        {
-            return Ok(parting);
-        }
+    let base = base.filter(|base| *base != upstream.commit && objects.has(*base));
+    if upstream.is_namesake_of(branch)
+        && let Some(parting) = sides.rewritten_by_us(&log, base)?
+    {
+        return Ok(parting);
     }
     for commit in &sides.ours {
         if sides.is_merge(*commit)? {
@@ -96,6 +97,8 @@ fn earlier_places(repo: &Repo, upstream: &Tip) -> Result<Vec<ObjectId>> {
 
 /// Each list has the commits that only that side has, newest first.
 struct Sides<'a> {
+    repo: &'a Repo,
+    own_address: Option<&'a [u8]>,
     objects: &'a Objects,
     head: ObjectId,
     upstream: ObjectId,
@@ -115,22 +118,76 @@ impl Sides<'_> {
             .collect()
     }
 
-    fn rewritten_by_them(&self, earlier: &[ObjectId]) -> Result<Option<Parting>> {
+    fn is_made_by_us(&self, commit: ObjectId) -> Result<bool> {
+        Ok(Some(self.objects.committer(commit)?.address.as_slice()) == self.own_address)
+    }
+
+    /// Whether a merge holds more than git would make of its parents. A rebase drops that in silence.
+    fn has_edits_of_its_own(&self, merge: ObjectId) -> Result<bool> {
+        let [first, second] = self.objects.parents(merge)?[..] else {
+            return Ok(true);
+        };
+        match merge_by_git(self.repo, first, second) {
+            // Git cannot merge the files that a partial clone lacks.
+            Err(_) if self.repo.format.is_partial => Ok(true),
+            tree => Ok(tree? != Some(self.objects.tree_of(merge)?)),
+        }
+    }
+
+    /// Gives the commit among `side` that is a version of `commit`.
+    fn version_of(&self, commit: ObjectId, side: &[ObjectId]) -> Result<Option<ObjectId>> {
+        let authorship = self.objects.authorship(commit)?;
+        for other in side {
+            if self.objects.authorship(*other)? == authorship {
+                return Ok(Some(*other));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether `side` has a version of `commit` that changes no more and no less, as after a cherry-pick.
+    fn has_twin_in(&self, commit: ObjectId, side: &[ObjectId]) -> Result<bool> {
+        let Some(version) = self.version_of(commit, side)? else {
+            return Ok(false);
+        };
+        Ok(has_change_of(self.objects, version, commit)?
+            && has_change_of(self.objects, commit, version)?)
+    }
+
+    fn rewritten_by_them(&self, upstream: &Tip) -> Result<Option<Parting>> {
+        let earlier = earlier_places(self.repo, upstream)?;
         let Some(old_tip) = earlier.iter().find(|place| self.ours.contains(place)) else {
             return Ok(None);
         };
         let versions = self.authorships(&self.theirs)?;
-        let mut dropped = 0;
-        for commit in self
+        let replaced = self
             .objects
-            .newest_beyond(&[*old_tip], &[self.upstream], MOST_COMMITS)?
-        {
+            .newest_beyond(&[*old_tip], &[self.upstream], MOST_COMMITS)?;
+        let mut dropped = 0;
+        for &commit in &replaced {
             if !self.is_merge(commit)? && !versions.contains(&self.objects.authorship(commit)?) {
                 dropped += 1;
             }
         }
         if dropped > 0 {
             return Ok(Some(Parting::TheyDropped(dropped)));
+        }
+
+        // A pull would drop our merges, and take their version of each commit in place of ours.
+        for &commit in &self.ours {
+            let would_lose_work = if !self.is_made_by_us(commit)? {
+                false
+            } else if self.is_merge(commit)? {
+                self.has_edits_of_its_own(commit)?
+            } else {
+                // Somebody may have rebased a stale copy. A local upstream was rewritten by ourselves.
+                upstream.remote.is_some()
+                    && replaced.contains(&commit)
+                    && !self.has_twin_in(commit, &self.theirs)?
+            };
+            if would_lose_work {
+                return Ok(Some(Parting::Unclear));
+            }
         }
         Ok(Some(Parting::TheyRewrote))
     }
@@ -152,22 +209,25 @@ impl Sides<'_> {
         let versions = self.authorships(&self.ours)?;
         if self.theirs.iter().all(|commit| never_here.contains(commit)) {
             for commit in &self.theirs {
-                let authorship = self.objects.authorship(*commit)?;
-                if versions.contains(&authorship) && self.has_same_change(*commit, &authorship)? {
+                if versions.contains(&self.objects.authorship(*commit)?)
+                    && let Some(version) = self.version_of(*commit, &self.ours)?
+                    && has_change_of(self.objects, version, *commit)?
+                {
                     return Ok(Some(Parting::Unclear));
                 }
             }
             return Ok(None);
         }
-        if self.theirs.len() == MOST_COMMITS {
+        // With nothing beyond the base, the branch has been emptied, and a push would wipe the only copy of its work.
+        let is_emptied = match base {
+            Some(base) => self.objects.is_ancestor(self.head, base)?,
+            None => false,
+        };
+        if is_emptied || self.theirs.len() == MOST_COMMITS {
             return Ok(Some(Parting::Unclear));
         }
 
-        let own_address = log.last().and_then(Move::address);
-        let elsewhere: Vec<_> = [self.head]
-            .into_iter()
-            .chain(base.filter(|base| self.objects.has(*base)))
-            .collect();
+        let elsewhere: Vec<_> = [self.head].into_iter().chain(base).collect();
         let mut lacking = Vec::new();
         for commit in self
             .objects
@@ -177,13 +237,15 @@ impl Sides<'_> {
         {
             let authorship = self.objects.authorship(commit)?;
             let was_here = !never_here.contains(&commit);
-            let is_own = Some(authorship.address.as_slice()) == own_address;
+            let is_own = Some(authorship.address.as_slice()) == self.own_address;
             match (self.is_merge(commit)?, was_here) {
-                (true, true) => {}
-                (true, false) => return Ok(Some(Parting::Unclear)),
+                (true, true) if is_own || !self.has_edits_of_its_own(commit)? => {}
+                (true, _) => return Ok(Some(Parting::Unclear)),
                 (false, true) if is_own || versions.contains(&authorship) => {}
+                // We have squashed it with others.
+                (false, true) if has_change_of(self.objects, self.head, commit)? => {}
                 // A commit that we never had may be somebody's amendment of one that we have.
-                (false, false) if self.has_same_change(commit, &authorship)? => {}
+                (false, false) if self.has_twin_in(commit, &self.ours)? => {}
                 (false, _) => lacking.push(commit),
             }
         }
@@ -202,15 +264,5 @@ impl Sides<'_> {
         versions: &HashSet<Authorship>,
     ) -> Result<bool> {
         Ok(!self.authorships(commits)?.is_disjoint(versions))
-    }
-
-    /// Whether our side has a version of `commit` that holds all of its change, as after a cherry-pick.
-    fn has_same_change(&self, commit: ObjectId, authorship: &Authorship) -> Result<bool> {
-        for own in &self.ours {
-            if self.objects.authorship(*own)? == *authorship {
-                return merged::contains(self.objects, *own, &self.objects.changes_of(commit)?);
-            }
-        }
-        Ok(false)
     }
 }

@@ -62,6 +62,31 @@ pub fn shorten_name(name: &str, width: usize) -> String {
     cut_to_width(name, width - width / 2) + &end
 }
 
+/// As [`shorten_name`]. If that would make it look like one of `others`, the part in which they differ is kept instead.
+pub fn shorten_among(name: &str, others: &[String], width: usize) -> String {
+    let short = shorten_name(name, width);
+    if short == name {
+        return short;
+    }
+    let (start, end) = short.split_once('…').unwrap_or_default();
+    let lookalikes = others
+        .iter()
+        .filter(|other| *other != name && other.starts_with(start) && other.ends_with(end));
+    let in_common = |other: &String| {
+        name.chars()
+            .zip(other.chars())
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    let Some(shared) = lookalikes.map(in_common).max() else {
+        return short;
+    };
+    let start = cut_to_width(name, width / 3);
+    let room = width - width_of(&start);
+    let rest: String = name.chars().skip(shared.saturating_sub(room / 2)).collect();
+    start + &cut_to_width(&rest, room)
+}
+
 pub fn width_of(text: &str) -> usize {
     console::measure_text_width(text)
 }
@@ -69,4 +94,22 @@ pub fn width_of(text: &str) -> usize {
 /// Cuts a text, or fills it with blanks, to just this width.
 pub fn pad_to_width(text: &str, width: usize) -> String {
     console::pad_str(&cut_to_width(text, width), width, Alignment::Left, None).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_names_that_differ_only_in_the_middle_stay_apart() {
+        let names = [7, 20, 21].map(|number| {
+            format!("refactor-payment-service-{number}-attempt-with-idempotency-keys")
+        });
+        let short = names.each_ref().map(|name| shorten_among(name, &names, 30));
+        assert!(short.iter().all(|name| width_of(name) <= 30), "{short:?}");
+        assert!(
+            short[0].contains("-7-") && short[1].contains("-20-") && short[2].contains("-21-"),
+            "{short:?}"
+        );
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::shapes::PathGlob;
 use crate::error::Result;
 use crate::git::settings::{Settings, bad_value};
@@ -77,7 +79,11 @@ const TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
 
 /// The caches that we know, and those that the user has added.
 #[derive(Clone, Debug, Default)]
-pub struct Caches(Vec<PathGlob>);
+pub struct Caches {
+    added: Vec<PathGlob>,
+    /// Nothing below these is a cache, whatever it looks like.
+    pub excepted: Vec<PathBuf>,
+}
 
 impl Caches {
     pub fn from_settings(settings: &Settings) -> Result<Self> {
@@ -93,17 +99,23 @@ impl Caches {
             }
             globs.extend(PathGlob::new(&value));
         }
-        Ok(Self(globs))
+        Ok(Self {
+            added: globs,
+            excepted: Vec::new(),
+        })
     }
 
     /// Judges an ignored path of the worktree at `root`.
     pub fn include(&self, root: &Path, path: &Path, is_folder: bool) -> bool {
+        if self.excepted.iter().any(|folder| path.starts_with(folder)) {
+            return false;
+        }
         let is_known = if is_folder {
             is_cache_folder(&root.join(path))
         } else {
             is_cache_file(paths::name(path))
         };
-        is_known || self.0.iter().any(|glob| glob.fits_below(root, path))
+        is_known || self.added.iter().any(|glob| glob.fits_below(root, path))
     }
 }
 
@@ -113,9 +125,18 @@ fn is_cache_folder(folder: &Path) -> bool {
     is_named(FOLDERS)
         || MARKED.iter().any(|(names, marks)| is_named(names) && marks.iter().any(has))
         || (is_named(&["bin", "obj"]) && has_dotnet_project(paths::parent(folder)))
-        // CMake may also build among the sources.
-        || (has(&"CMakeCache.txt") && !has(&"CMakeLists.txt"))
+        // CMake also builds among the sources, or in any folder where somebody has run it.
+        || (is_named_for_builds(folder) && has(&"CMakeCache.txt") && !has(&"CMakeLists.txt"))
         || input::read(&folder.join("CACHEDIR.TAG"), input::SMALL).is_ok_and(|tag| tag.starts_with(TAG))
+}
+
+/// A preset of CMake makes a folder of any name below `build`.
+fn is_named_for_builds(folder: &Path) -> bool {
+    paths::name(folder)
+        .to_ascii_lowercase()
+        .contains_str("build")
+        || folder.ends_with("out")
+        || paths::parent(folder).ends_with("build")
 }
 
 fn has_dotnet_project(folder: &Path) -> bool {

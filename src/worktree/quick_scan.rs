@@ -90,7 +90,10 @@ pub fn of_plain_folder(
             return Ok(Descend::No);
         }
         let folder = paths::parent(full_path);
-        if path.ends_with(".git") && folder != root && layout::follow(folder).is_ok() {
+        // The gitlink of a submodule has lost its target along with the registration.
+        let is_repository =
+            || layout::follow(folder).is_ok() || layout::read_gitlink(full_path).is_ok();
+        if path.ends_with(".git") && folder != root && is_repository() {
             nested = Some(Nested::Repository {
                 path: paths::parent(path).into(),
             });

@@ -47,6 +47,7 @@ const FRESH: &str = "git fresh --strict";
 const OF_BRANCHES: &[Case] = &[
     case("Push", "commit a", OUTSIDE, FRESH),
     case("Publish", "git switch -qc new; commit a", OUTSIDE, FRESH),
+    case("TrackPushed", "git switch -qc new; commit a; git push -q origin new; git commit -q --amend -m other", OUTSIDE, "git fresh 2>&1 | grep force-with-lease"),
     case("PublishAgain", "topic; git -C ../origin.git branch -qD topic", OUTSIDE, FRESH),
     case("PushOverOwn", "topic; git commit -q --amend -m other", OUTSIDE, FRESH),
     case("FastForward", "theirs 'commit a'", OUTSIDE, FRESH),
@@ -77,7 +78,7 @@ const OF_FILES: &[Case] = &[
     case("RemoveLeftoverLocks", ": > .git/config.lock; backdate .git/config.lock", OUTSIDE, FRESH),
     case("UnsetBare", "git config core.bare true", OUTSIDE, FRESH),
     case("DisableSparseCheckout", "commit a/b; git push -q; git sparse-checkout set other", OUTSIDE, "[ -e a/b ]"),
-    case("CheckOutSubmodules", "git submodule -q add ../other; git commit -qm sub; git push -q; git submodule -q deinit other", BELOW, "[ -e other/README ]"),
+    case("CheckOutSubmodules", "git submodule -q add ../other; git submodule -q add ../other second; git commit -qm sub; git push -q; git submodule -q deinit other; (cd second; commit own)", BELOW, "[ -e other/README -a -e second/own ]"),
     case("RebuildCatalog", "put .agent/index.json '{\"head\": \"precious\"}'; : > ~/has-work", OUTSIDE, FRESH),
     case("UntrackStaleCatalog", "commit .agent/index.json '{}'; git push -q", BELOW, "git commit -qm untrack; git fresh catalog"),
     case("UntrackCatalog", "commit .agent/index.json '{}'", (".", "git fresh catalog repo"), "git commit -qm untrack; git fresh catalog"),

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::error::GitAt;
-use crate::git::ObjectId;
+use crate::error::{GitAt, Hint};
 use crate::git::objects::{Difference, Divergence};
 use crate::git::operation::Operation;
 use crate::git::status::Change;
+use crate::git::{ObjectId, abbreviate};
 use crate::history::parting::Parting;
 use crate::history::remote::{BaseDoubt, Tip, Unreachable, Upstream};
 use crate::history::resurrection::Resurrections;
@@ -75,6 +75,8 @@ pub enum Push {
     ToUpstream,
     /// The branch has no upstream, or is only cut from that. It would be a new branch of this remote.
     AsNew(String),
+    /// It has no upstream, but was pushed to this tracking ref, which has commits that it lacks.
+    Untracked(String),
     /// The settings send it to another remote, which lacks some of its commits.
     Elsewhere,
     /// There is no remote, or nothing that a plain push could add there.
@@ -96,6 +98,8 @@ pub struct Distance {
     pub ours: Vec<Difference>,
     /// What the tip has.
     pub theirs: Vec<Difference>,
+    /// The files that the tip has added, where HEAD has none and something lies on disk.
+    pub in_the_way: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -113,5 +117,21 @@ pub struct Dirt {
 impl Facts<'_> {
     pub fn operation(&self) -> Option<Operation> {
         self.dirt.as_ref()?.operation
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        self.dirt.as_ref().map_or(&[], |dirt| &dirt.changes)
+    }
+
+    /// Gives the step that has to come before HEAD may leave, if it is detached and alone holds some commits.
+    pub fn keep_detached_commits(&self) -> Option<Hint> {
+        self.position
+            .as_ref()?
+            .story
+            .is_adrift
+            .then(|| Hint::StartBranch {
+                git: self.git.clone(),
+                branch: format!("work-{}", abbreviate(self.head)),
+            })
     }
 }

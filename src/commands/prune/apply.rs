@@ -176,17 +176,17 @@ impl Remover<'_> {
 
     fn remove_orphan(&self, outcome: &mut Outcome) -> Result<()> {
         let planned = outcome.facts.clone();
-        let Some(adoption) = orphan::adopt(self.repo, self.policy, &mut outcome.facts)? else {
+        // It has been found idle already, and all that differs from its commit goes to the rescue.
+        let mut policy = Policy {
+            idle: Duration::ZERO,
+            remove_dirty: true,
+            ..self.policy.clone()
+        };
+        let Some(adoption) = orphan::adopt(self.repo, &mut policy, &mut outcome.facts)? else {
             outcome.fate = Fate::KeptAfterAll(Reason::Recent {
                 last_used: self.clock.now(),
             });
             return Ok(());
-        };
-        // It has been found idle already, and all that differs from its commit goes to the rescue.
-        let policy = Policy {
-            idle: Duration::ZERO,
-            remove_dirty: true,
-            ..self.policy.clone()
         };
         let remover = Remover {
             policy: &policy,

@@ -1,14 +1,14 @@
 //! What has become of one worktree.
 
-use crate::pruning::facts::{Facts, FinishedBranch};
-use crate::pruning::plan::Ruling;
-use crate::pruning::reason::Reason;
-use crate::worktree::contents::Cache;
 use std::path::Path;
 
 use crate::error::{Error, ErrorKind, Hint};
+use crate::pruning::facts::{Facts, FinishedBranch};
+use crate::pruning::plan::Ruling;
+use crate::pruning::reason::Reason;
 use crate::rescue::entry::Entry;
 use crate::text::{show, size};
+use crate::worktree::contents::Cache;
 
 pub struct Outcome {
     pub facts: Facts,
@@ -88,7 +88,11 @@ impl Outcome {
         }
     }
 
+    /// Before the rescue is made, only its files are known.
     pub fn rescued_bytes(&self) -> u64 {
+        if let Some(rescue) = &self.rescue {
+            return rescue.bytes();
+        }
         self.facts
             .contents
             .as_ref()

@@ -81,11 +81,16 @@ impl Prune {
             .settings()?
             .parsed("fresh.timeout")?
             .unwrap_or(FETCH_TIMEOUT);
+        // A remote's relative path starts at the top of the main checkout.
+        let main = Repo::open(
+            &self.repo.common_dir,
+            Some(self.repo.home()).filter(|home| *home != self.repo.common_dir),
+        )?;
         let remotes = Remotes {
             is_offline: false,
             time_limit: timeout.to_std(),
             may_fetch: context.may_write,
-            ..Remotes::as_last_fetched(&self.repo)
+            ..Remotes::as_last_fetched(&main)
         };
         let _spinner = context.activity.spinner("asking the remote");
         for base in [&mut self.policy.base]
@@ -291,7 +296,10 @@ impl Verb for Prune {
             .collect();
         match number(|ruling| ruling.clears_caches) {
             0 => {}
-            kept => parts.push(format!("the caches of {}", count(kept, "kept worktree"))),
+            kept => parts.push(format!(
+                "for good the caches of {}",
+                count(kept, "kept worktree")
+            )),
         }
         (!parts.is_empty()).then(|| Question::Confirm(format!("Remove {}?", listed(&parts))))
     }

@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use crate::error::{Error, GitAt, UndoCommand};
 use crate::git::repo::Repo;
 use crate::rescue::lifetime::Lifetime;
-use crate::rescue::record::{Cause, Loss, Record, Sample};
+use crate::rescue::record::{Cause, Kind, Loss, Record, Sample};
 use crate::rescue::timeline::PlacedEntry;
 use crate::sys::clock::Clock;
 use crate::sys::working_dir::WorkingDir;
@@ -120,7 +120,7 @@ impl<'a> Story<'a> {
         };
         let branch = entries
             .iter()
-            .find(|placed| placed.record().head.is_some())
+            .find(|placed| placed.record().head.is_some() && placed.record().kind != Kind::Branch)
             .and_then(|placed| placed.record().branch.as_ref());
         let mut title = self.ui.paint(Tone::Strong, &name);
         title.extend(branch.map(|branch| format!(" on {branch}")));

@@ -6,4 +6,4 @@ mod search;
 mod taken_back;
 
 pub use cache::Prover;
-pub use search::{Proof, contains, prove};
+pub use search::{Proof, prove};

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use super::probe::{Probe, Sign};
 use super::taken_back::has_taken_back;
 use crate::error::Result;
-use crate::git::merge::{Merged, merge_by_git, merge_file};
+use crate::git::merge::merge_by_git;
 use crate::git::objects::{Difference, Objects};
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, abbreviate};
@@ -157,12 +157,4 @@ fn touches_the_same_files(theirs: &[Difference], ours: &[Difference]) -> bool {
         .filter(|file| names.contains(paths::name(&file.path)))
         .count();
     shared > 0 && theirs.len() <= ours.len() && 2 * shared >= theirs.len()
-}
-
-/// Whether to merge `changes` into `commit` would add nothing.
-pub fn contains(objects: &Objects, commit: ObjectId, changes: &[Difference]) -> Result<bool> {
-    let tree = objects.tree_of(commit)?;
-    Ok(changes
-        .iter()
-        .all(|change| matches!(merge_file(objects, change, tree), Ok(Merged::Contained))))
 }

@@ -6,30 +6,67 @@ use std::collections::HashSet;
 
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
-use crate::git::merge::{Merged, merge_file};
+use crate::git::merge::{Merged, has_change_of, merge_file};
 use crate::git::objects::{Difference, Objects};
 
 /// So many of the branch's newest commits are looked at.
 const MOST_COMMITS: usize = 100;
 
-/// Whether the base has a file as the branch once had it, and the branch has since gone back on that. `later` starts
-/// with the commit that has the rest of the work, and ends with the base's tip.
+/// `later` starts with the commit that has all that is left of the work, and ends with the base's tip.
 pub fn has_taken_back(
     objects: &Objects,
     head: ObjectId,
     fork: ObjectId,
     later: &[ObjectId],
 ) -> Result<bool> {
+    let proof = later[0];
+    let has_all_of_proof = has_change_of(objects, head, proof)?;
+    let (worked_on, merged) = (
+        objects.committer(head)?.time,
+        objects.committer(proof)?.time,
+    );
+    // An amendment leaves no step to look at. A branch that is only behind what was merged is older than the merge.
+    if worked_on > merged && !has_all_of_proof {
+        return Ok(true);
+    }
+
     let own = objects.newest_beyond(&[head], &[fork], MOST_COMMITS)?;
     // After a rebase merge, what was taken back may have come in a few commits later.
-    let mut trees = Vec::new();
-    for commit in later.iter().take(own.len()).chain(later.last()) {
-        trees.push(objects.tree_of(*commit)?);
+    let mut suspects: Vec<_> = later.iter().take(own.len()).copied().collect();
+    if worked_on >= merged {
+        suspects.extend(later.last());
+    } else {
+        // The branch has rested since. What others have written in the base was never its own, however alike it is.
+        let authorships = own.iter().map(|commit| objects.authorship(*commit));
+        let authorships = authorships.collect::<Result<HashSet<_>>>()?;
+        let mut of_branch = Vec::from_iter((!has_all_of_proof).then_some(proof));
+        for &commit in &suspects[1..] {
+            if authorships.contains(&objects.authorship(commit)?) {
+                of_branch.push(commit);
+            }
+        }
+        suspects = of_branch;
     }
+    if suspects.is_empty() {
+        return Ok(false);
+    }
+    has_gone_back_on(objects, &suspects, head, fork, &own)
+}
+
+/// Whether one of `suspects` has a file as the branch once had it, and one of its `own` commits has gone back on that.
+fn has_gone_back_on(
+    objects: &Objects,
+    suspects: &[ObjectId],
+    head: ObjectId,
+    fork: ObjectId,
+    own: &[ObjectId],
+) -> Result<bool> {
+    let trees = suspects.iter().map(|commit| objects.tree_of(*commit));
+    let trees = trees.collect::<Result<Vec<_>>>()?;
     let (fork_tree, head_tree) = (objects.tree_of(fork)?, objects.tree_of(head)?);
 
     let mut seen = HashSet::new();
-    for commit in &own {
+    for commit in own {
         if !matches!(objects.parents(*commit)?[..], [parent] if own.contains(&parent)) {
             continue;
         }

@@ -2,11 +2,11 @@
 //!
 //! They come from a `git reset --soft` onto a newer base, or from files that were copied out of an old tree.
 
+mod intent;
 mod search;
 mod text;
 mod tracker;
 
-pub use search::{
-    Change, Fork, NewVersion, Revert, RevertOrigin, UndoneCommit, find, says_it_reverts,
-};
+pub use intent::says_it_reverts;
+pub use search::{Change, Fork, NewVersion, Revert, RevertOrigin, UndoneCommit, find};
 pub use text::Hunk;

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
+use super::intent::says_it_reverts;
 use super::text::{Hunk, Text, Undoing};
 use super::tracker::Tracker;
 use crate::error::Result;
@@ -13,6 +14,7 @@ use crate::git::ObjectId;
 use crate::git::objects::{Objects, blob_id};
 use crate::git::repo::Repo;
 use crate::history::likeness::LARGEST;
+use crate::history::overrides;
 use crate::history::remote::Tip;
 use crate::sys::input;
 
@@ -129,27 +131,6 @@ impl File<'_> {
     }
 }
 
-/// Whether a commit's message says that it reverts.
-pub fn says_it_reverts(message: &str) -> bool {
-    let subject = message.lines().next().unwrap_or_default().to_lowercase();
-    let words: Vec<_> = subject.split(|c: char| !c.is_alphanumeric()).collect();
-    let is_verb = |word: &&str| {
-        ["revert", "rollback", "backout"]
-            .iter()
-            .any(|verb| word.starts_with(verb))
-    };
-    let is_phrase = |pair: &[&str]| {
-        matches!(
-            pair,
-            ["roll" | "rolls" | "rolled", "back"] | ["back" | "backs" | "backed", "out"]
-        )
-    };
-    words.iter().any(is_verb)
-        || words.windows(2).any(is_phrase)
-        || words.first() == Some(&"undo")
-        || message.contains("This reverts ")
-}
-
 /// Judges the commits from the fork to `head`, with `changes` on top of them.
 pub fn find(
     repo: &Repo,
@@ -206,21 +187,21 @@ impl Search<'_> {
         changes: &BTreeMap<PathBuf, Change>,
     ) -> Result<Option<Revert>> {
         let mut files = self.follow(changes)?;
-        let added: HashSet<_> = changes
-            .values()
-            .filter_map(|change| match change.version {
-                NewVersion::Blob(id) => Some(id),
-                _ => None,
-            })
-            .collect();
-        let is_renamed =
-            |file: &File| file.is_deleted() && file.at_fork.is_some_and(|id| added.contains(&id));
-        files.retain(|file| file.undone > 0 && !is_renamed(file));
+        files.retain(|file| file.undone > 0);
+        if files.iter().any(File::is_deleted) {
+            let added = self.new_contents(changes)?;
+            files.retain(|file| {
+                !(file.is_deleted() && file.at_fork.is_some_and(|id| added.contains(&id)))
+            });
+        }
         if files.is_empty() {
             return Ok(None);
         }
         let meant = self.reverted_on_purpose(head)?;
-        files.retain(|file| !meant.contains(file.path));
+        let allowed = overrides::of_checkout(self.repo)?;
+        files.retain(|file| {
+            !meant.contains(file.path) && !allowed.iter().any(|by| by.covers(file.path))
+        });
         let Some(oldest) = self.oldest_undone(&files)? else {
             return Ok(None);
         };
@@ -248,6 +229,23 @@ impl Search<'_> {
             commits,
             paths: files.iter().map(|file| file.path.clone()).collect(),
         }))
+    }
+
+    /// A deleted file whose content is among these has only been renamed.
+    fn new_contents(&self, changes: &BTreeMap<PathBuf, Change>) -> Result<HashSet<ObjectId>> {
+        let mut ids = HashSet::new();
+        for (path, change) in changes {
+            match change.version {
+                NewVersion::Blob(id) => ids.extend([id]),
+                NewVersion::OnDisk([]) => {
+                    if let Ok(content) = input::read(&self.repo.root()?.join(path), LARGEST) {
+                        ids.insert(blob_id(self.repo, &content)?);
+                    }
+                }
+                NewVersion::OnDisk(_) | NewVersion::Absent => {}
+            }
+        }
+        Ok(ids)
     }
 
     /// Walks back from the fork until every file is settled.

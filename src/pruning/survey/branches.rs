@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::git::branches::BranchUse;
 use crate::git::head::BRANCHES;
 use crate::git::objects::Objects;
-use crate::git::{ObjectId, reflog, refs};
+use crate::git::{ObjectId, reflog, refs, registry};
 use crate::pruning::facts::FinishedBranch;
 
 impl Surveyor<'_> {
@@ -29,6 +29,7 @@ impl Surveyor<'_> {
             .filter_map(|branch| settings.text(&format!("branch.{branch}.merge")))
             .collect();
 
+        let visited = self.branches_visited_lately()?;
         let mut candidates = Vec::new();
         for found in refs::list(repo)?
             .into_iter()
@@ -40,6 +41,7 @@ impl Surveyor<'_> {
                 .strip_prefix(BRANCHES)
                 .filter(|name| !name.contains(char::REPLACEMENT_CHARACTER))
                 && !self.policy.keeps_branch(branch)
+                && !visited.contains(branch)
                 && in_use.holders(branch).next().is_none()
             {
                 candidates.push((branch.to_owned(), found.id));
@@ -51,6 +53,19 @@ impl Surveyor<'_> {
             |objects, (name, tip)| self.if_finished(objects.as_ref().ok()?, name, tip).ok()?,
         );
         Ok(judged.flatten().collect())
+    }
+
+    fn branches_visited_lately(&self) -> Result<HashSet<String>> {
+        let common_dir = &self.repo.common_dir;
+        let mut left = reflog::branches_left(self.repo)?;
+        for admin in registry::admin_dirs(common_dir)? {
+            // A registration that is broken has had no visitor lately.
+            left.extend(
+                reflog::branches_left(&self.repo.sibling(&admin, None)).unwrap_or_default(),
+            );
+        }
+        left.retain(|(_, time)| !self.policy.idle.has_passed(*time, self.now));
+        Ok(left.into_iter().map(|(branch, _)| branch).collect())
     }
 
     fn if_finished(

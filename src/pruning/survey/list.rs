@@ -10,7 +10,7 @@ use crate::agents;
 use crate::error::Result;
 use crate::git::head::Head;
 use crate::git::index::Index;
-use crate::git::layout::Unusable;
+use crate::git::layout::{self, Unusable};
 use crate::git::registry;
 use crate::git::registry::Registration;
 use crate::git::repo::Repo;
@@ -70,9 +70,10 @@ impl Surveyor<'_> {
     }
 }
 
-/// Whether a folder has no `.git`, and is not part of the main checkout either.
+/// Whether a folder is no repository of any kind, and is not part of the main checkout either.
 fn is_stray_folder(repo: &Repo, root: &Path) -> bool {
     !files::exists(&root.join(".git"))
+        && !layout::is_git_dir(root)
         && Index::read(repo)
             .is_ok_and(|index| !index.has_entries_below(paths::below(repo.home(), root)))
 }

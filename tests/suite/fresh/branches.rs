@@ -177,6 +177,60 @@ fn where_a_forced_push_has_dropped_our_commit_we_only_offer_a_look() {
 }
 
 #[test]
+fn where_a_pull_or_a_forced_push_would_drop_work_we_only_offer_a_look() {
+    let merge_with_a_fix =
+        "git merge -q --no-ff --no-commit origin/main; put fix; git add fix; git commit -qm merge";
+    let amend = "put mine better; git commit -qa --amend --no-edit";
+    for script in [
+        // The colleague rebases a copy from before our amendment.
+        format!("git -C ../other branch -q topic origin/topic; {amend}; git push -qf; {MAIN_MOVES}; {}", colleague("git rebase -q main")),
+        // The colleague takes a file out of our commit, which we then rebase as it was.
+        format!(
+            "put secret; git add secret; git commit -q --amend --no-edit; git push -qf; git -C ../other fetch -q
+             {}; {MAIN_MOVES}; git rebase -q origin/main",
+            colleague("git rm -q secret; git commit -q --amend --no-edit")
+        ),
+        format!("{MAIN_MOVES}; {}; git pull -q; git rebase -q origin/main", colleague(merge_with_a_fix)),
+        format!("{MAIN_MOVES}; {merge_with_a_fix}; {}", colleague("put more; git add more; git commit -q --amend --no-edit")),
+        format!("{MAIN_MOVES}; git reset -q --hard origin/main"),
+    ] {
+        let lab = Lab::with_clones(&format!("{TOPIC}; {script}"));
+        let look = lab.run("repo", "git fresh").exits(10).hint_after("different versions");
+        assert!(look.starts_with("git log"), "{script}: {look}");
+    }
+}
+
+#[test]
+fn a_colleagues_commit_that_we_have_squashed_is_not_picked_again() {
+    let squash = "git pull -q; git reset -q --soft main; git commit -qm both";
+    follow(
+        &format!("{TOPIC}; {}; {squash}", colleague("commit theirs")),
+        &["rebased or amended since"],
+        "README mine theirs",
+    );
+}
+
+#[test]
+fn no_pull_is_offered_over_an_ignored_file_or_a_staged_version() {
+    for (script, step) in [
+        (
+            "echo theirs > .git/info/exclude; put theirs precious",
+            "first move theirs away",
+        ),
+        ("put mine staged; git add mine; put mine later", "stash -u"),
+    ] {
+        let lab = Lab::with_clones(&format!(
+            "{TOPIC}; {}; commit more; {script}",
+            colleague("commit theirs")
+        ));
+        lab.run("repo", "git fresh")
+            .exits(10)
+            .says(step)
+            .omits("git pull");
+    }
+}
+
+#[test]
 fn a_merged_branch_is_finished_however_it_was_merged() {
     for merge in [
         "git merge -q --ff-only origin/topic",
@@ -250,16 +304,19 @@ fn a_stacked_branch_follows_its_parent_and_then_the_base() {
     );
     assert_eq!(lab.read("repo/mine"), "better\n");
 
-    let merged = format!("{stacked}; git branch -qu origin/topic; {SQUASH}; {DELETE_TOPIC}");
-    let lab = follow(
-        &merged,
-        &["origin/topic is gone", "origin/topic is gone"],
-        "README child mine",
-    );
-    assert_eq!(
-        lab.sh("repo", "git log --format=%s -2"),
-        "add child\nsquash"
-    );
+    for fetch in ["true", "git fetch -q --prune"] {
+        let merged =
+            format!("{stacked}; git branch -qu origin/topic; {SQUASH}; {DELETE_TOPIC}; {fetch}");
+        let lab = follow(
+            &merged,
+            &["origin/topic is gone", "origin/topic is gone"],
+            "README child mine",
+        );
+        assert_eq!(
+            lab.sh("repo", "git log --format=%s -2"),
+            "add child\nsquash"
+        );
+    }
 }
 
 #[test]
@@ -269,6 +326,13 @@ fn commits_on_a_detached_head_get_a_branch() {
         &["HEAD is detached", "has no upstream"],
         "README mine",
     );
+    for (start, options) in [("true", "--expect origin/main"), ("git bisect start", "")] {
+        Lab::with_clones(&format!("{start}; git switch -q --detach; commit mine"))
+            .run("repo", &format!("git fresh {options}"))
+            .says("git switch -c")
+            .omits("--detach")
+            .omits("bisect reset");
+    }
 }
 
 #[test]

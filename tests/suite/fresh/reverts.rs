@@ -117,6 +117,7 @@ fn what_is_meant_or_is_new_work_is_no_stale_revert() {
         "git restore -s HEAD~ lib; git commit -qam 'Roll back the fix'",
         "sed -i.old 's/ fixed/ fixed better/' lib; rm lib.old",
         "git mv b renamed; git commit -qm rename",
+        "git mv b renamed",
         "drop old",
         "commit own; drop own",
     ] {
@@ -129,6 +130,21 @@ fn what_is_meant_or_is_new_work_is_no_stale_revert() {
     lab.sh("repo", "git revert --no-edit origin/main; git format-patch -1 --stdout > ../mail; git reset -q --hard origin/main");
     lab.run("repo", &format!("{CHECK} --patch ../mail"))
         .exits(0);
+}
+
+#[test]
+fn a_file_that_is_allowed_back_undoes_nothing() {
+    let lab = stale("true", "drop lib");
+    lab.sh(
+        "repo",
+        "git pull -q origin main; git fetch -q; git checkout -q HEAD~ lib; git commit -qm back",
+    );
+    lab.run("repo", CHECK).exits(14).says("undoes 1 commit");
+    lab.run(
+        "repo",
+        &format!("git fresh allow --reason needed lib; {CHECK}"),
+    )
+    .exits(0);
 }
 
 #[test]

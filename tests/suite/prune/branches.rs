@@ -75,6 +75,21 @@ fn a_branch_stays_unless_it_is_merged_idle_and_of_no_use() {
 }
 
 #[test]
+fn a_branch_that_was_checked_out_lately_is_not_idle() {
+    let lab = with_finished_branch("backdate .git/refs/heads/done");
+    let would_go = || {
+        lab.run("repo", "git wt-prune -n --json --branches").json()["summary"]["removed_branches"]
+            == 1
+    };
+    assert!(would_go());
+    lab.sh(
+        "repo",
+        "unset GIT_COMMITTER_DATE; git switch -q done; git switch -q main",
+    );
+    assert!(!would_go());
+}
+
+#[test]
 fn undo_leaves_a_new_branch_of_that_name_alone() {
     let lab = with_finished_branch("");
     let id = lab.prune("--branches").json()["branches"][0]["rescue"]
@@ -127,7 +142,10 @@ fn fetch_sees_a_merge_on_the_remote_and_moves_no_ref() {
         .says("a dry run does not fetch");
     assert_eq!(lab.files("repo", &[]), before);
 
-    let refs = lab.sh("repo", "git rev-parse main origin/main");
+    let refs = lab.sh(
+        "repo",
+        "git remote set-url origin ../origin.git; git rev-parse main origin/main",
+    );
     lab.removes("--fetch");
     assert_eq!(lab.sh("repo", "git rev-parse main origin/main"), refs);
     lab.sh(

@@ -53,6 +53,16 @@ fn an_orphan_stays_for_the_reasons_that_keep_any_worktree() {
         ("git init -q inner", "--orphans --idle 0", "nested"),
         ("rm .git; git init -q", "--orphans --idle 0", "unsound"),
         (
+            "put sub/.git \"gitdir: $LAB/repo/.git/worktrees/wt/modules/sub\"",
+            "--orphans --idle 0",
+            "nested",
+        ),
+        (
+            "rm .git; git init -q --bare",
+            "--orphans --idle 0",
+            "unsound",
+        ),
+        (
             "put .git 'gitdir: /moved/away/.git/worktrees/wt'",
             "--orphans --idle 0",
             "unsound",
@@ -69,6 +79,21 @@ fn an_orphan_stays_for_the_reasons_that_keep_any_worktree() {
     let lab = with_orphan("true");
     let _user = lab.sleep_in(PLACE);
     assert_eq!(lab.kept_for("--orphans"), "live");
+}
+
+#[test]
+fn a_folder_that_some_branch_tracks_is_no_cache_in_an_orphan() {
+    let lab = Lab::with_repo(&format!(
+        "commit .gitignore node_modules/; git worktree add -q -b feature $LAB/{PLACE}; cd $LAB/{PLACE}
+         put node_modules/patched; git add -f node_modules; git commit -qm vendor; put node_modules/patched edited
+         rm -r $LAB/repo/.git/worktrees"
+    ));
+    lab.removes("--orphans");
+    lab.sh("repo", "git wt-prune undo");
+    assert_eq!(
+        lab.read(&format!("{PLACE}/node_modules/patched")),
+        "edited\n"
+    );
 }
 
 #[test]

@@ -79,6 +79,32 @@ fn work_that_only_takes_something_back_is_unmerged() {
 }
 
 #[test]
+fn taking_back_is_also_seen_in_an_amendment_across_a_rename_and_after_a_maintainers_edit() {
+    const LATER: &str = "export GIT_COMMITTER_DATE=2024-05-07T12:00:00Z; cd ../wt";
+    let edited = "git merge -q --squash wt; echo more >> dir/new; git commit -qam squashed";
+    let rename = "git mv dir/file dir/renamed; git commit -qm rename";
+    for script in [
+        format!("{SQUASH}; {LATER}; git reset -q --hard HEAD~; git commit -q --amend -m other"),
+        format!("{rename}; {SQUASH}; {LATER}; git revert --no-edit HEAD~"),
+        format!("{edited}; {LATER}; drop dir/new"),
+    ] {
+        assert_eq!(proof(&forked(&script)), Value::Null, "{script}");
+    }
+    let reworded = forked(&format!(
+        "{SQUASH}; {LATER}; git commit -q --amend -m other"
+    ));
+    assert_eq!(proof(&reworded), reworded.head("repo"));
+}
+
+#[test]
+fn what_the_base_writes_later_is_not_what_the_branch_has_taken_back() {
+    let lab = forked(&format!(
+        "(cd ../wt; drop dir/new); export GIT_COMMITTER_DATE=2024-05-07T12:00:00Z; {SQUASH}; put dir/new; git add .; git commit -qm again"
+    ));
+    assert_eq!(proof(&lab), lab.sh("repo", "git rev-parse HEAD~"));
+}
+
+#[test]
 fn what_was_taken_back_before_the_merge_is_merged() {
     let lab = forked(&format!("(cd ../wt; drop dir/new); {SQUASH}"));
     assert_eq!(proof(&lab), lab.head("repo"));

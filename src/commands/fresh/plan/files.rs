@@ -15,7 +15,9 @@ pub fn judge_dirt(facts: &Facts, dirt: &Dirt) -> Vec<Finding> {
     let mut findings = Vec::from_iter(judge_changes(facts, dirt));
     if let Some(operation) = dirt.operation {
         let hint = match operation {
-            Operation::Bisect => Hint::EndBisect { git: git() },
+            Operation::Bisect => facts
+                .keep_detached_commits()
+                .unwrap_or(Hint::EndBisect { git: git() }),
             _ if dirt.changes.iter().any(Change::is_conflicted) => Hint::ResolveAndContinue {
                 git: git(),
                 operation: operation.into(),
@@ -54,6 +56,7 @@ pub fn judge_dirt(facts: &Facts, dirt: &Dirt) -> Vec<Finding> {
         findings.push(
             Finding::warning(problem).with_hint(Hint::CheckOutSubmodules {
                 git: facts.git_at_top.clone(),
+                paths: Arguments::of_paths(&dirt.absent_submodules),
             }),
         );
     }
@@ -73,8 +76,9 @@ fn judge_changes(facts: &Facts, dirt: &Dirt) -> Option<Finding> {
     } else if are_only_missing {
         Some(restore(facts, &changes))
     } else {
-        // Git makes no stash during a conflict, and one would take the changes out of any other operation.
-        let is_busy = dirt.operation.is_some() || changes.iter().any(Change::is_conflicted);
+        // A stash would take the changes out of an operation, and git makes none of these two kinds.
+        let stops_a_stash = |change: &Change| change.is_conflicted() || change.is_only_intended();
+        let is_busy = dirt.operation.is_some() || changes.iter().any(stops_a_stash);
         (!is_busy).then_some(Hint::CommitOrStash { git })
     };
     let problem = if are_only_missing {

@@ -1,7 +1,7 @@
 //! The `head` check: HEAD against `--expect`, the upstream and the base.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::upstream;
 use crate::commands::fresh::args::CheckArgs;
@@ -46,6 +46,12 @@ pub fn judge(facts: &Facts, position: &Position, args: &CheckArgs) -> Vec<Findin
     if let Some(base) = base {
         findings.extend(against_base(facts, position, base, args));
     }
+    for hint in findings
+        .iter_mut()
+        .filter_map(|finding| finding.hint.as_mut())
+    {
+        spare_ignored_files(hint, facts, position);
+    }
     if facts.operation().is_some() {
         // Git refuses all of these steps until the operation is over.
         findings.iter_mut().for_each(|finding| finding.hint = None);
@@ -88,14 +94,35 @@ fn upstream_of(position: &Position) -> Option<&Distance> {
     }
 }
 
+/// Git refuses to overwrite an untracked file, but not an ignored one. So that has to be moved before such a step.
+fn spare_ignored_files(hint: &mut Hint, facts: &Facts, position: &Position) {
+    let taken_in = match hint {
+        Hint::Pull { .. } | Hint::PickTheirs { .. } => upstream_of(position),
+        Hint::CatchUpWithBase { .. } | Hint::RebaseOnto { .. } | Hint::LeaveFinished { .. } => {
+            position.base.as_ref()
+        }
+        _ => None,
+    };
+    let Some(other) = taken_in else { return };
+    let is_ignored = |path: &&PathBuf| !facts.changes().iter().any(|change| change.path == **path);
+    if let Some(path) = other.in_the_way.iter().find(is_ignored) {
+        *hint = Hint::MoveIgnoredAway {
+            file: path.into(),
+            other: other.tip.name.clone(),
+        };
+    }
+}
+
 fn against_expected(facts: &Facts, expected: &str) -> Option<Finding> {
     if facts.head == *expected {
         return None;
     }
-    let hint = Hint::SwitchToCommit {
-        git: facts.git.clone(),
-        commit: format!("{expected:.12}"),
-    };
+    let hint = facts
+        .keep_detached_commits()
+        .unwrap_or(Hint::SwitchToCommit {
+            git: facts.git.clone(),
+            commit: format!("{expected:.12}"),
+        });
     Some(
         Finding::fault(Problem::Unexpected {
             head: facts.head,
@@ -151,9 +178,7 @@ fn base_unknown(doubt: BaseDoubt) -> Finding {
 /// Finds the planned or edited files that the other side has changed or deleted.
 fn overlaps(facts: &Facts, other: &Distance, committed: &[Difference]) -> Vec<Finding> {
     let mut edited: HashSet<&Path> = committed.iter().map(|file| file.path.as_path()).collect();
-    if let Some(dirt) = &facts.dirt {
-        edited.extend(dirt.changes.iter().map(|change| change.path.as_path()));
-    }
+    edited.extend(facts.changes().iter().map(|change| change.path.as_path()));
     // The planned paths may be millions, so only those that matter are kept.
     let touched: HashSet<&Path> = other
         .theirs

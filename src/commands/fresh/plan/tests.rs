@@ -63,6 +63,7 @@ fn distance(ahead: usize, behind: usize) -> Distance {
         fork: Some(HEAD),
         ours: Vec::new(),
         theirs: Vec::new(),
+        in_the_way: Vec::new(),
     }
 }
 

@@ -6,7 +6,8 @@ use crate::commands::fresh::finding::Finding;
 use crate::commands::fresh::problem::{BeyondBase, Problem};
 use crate::error::{Arguments, Hint};
 use crate::git::objects::Divergence;
-use crate::git::{ObjectId, abbreviate, for_command};
+use crate::git::status::Change;
+use crate::git::{ObjectId, for_command};
 use crate::history::parting::Parting;
 use crate::history::remote::{Tip, Upstream};
 
@@ -69,19 +70,17 @@ impl Advisor<'_> {
 
     fn without_upstream(&self) -> Hint {
         let story = &self.position.story;
-        if story.is_adrift {
-            let branch = format!("work-{}", abbreviate(self.facts.head));
-            return Hint::StartBranch {
-                git: self.facts.git.clone(),
-                branch,
-            };
+        if let Some(hint) = self.facts.keep_detached_commits() {
+            return hint;
         }
         let has_work = story.finished.is_none()
             && self
                 .commits_beyond_base()
                 .is_some_and(|commits| commits > 0);
         match self.push() {
-            Some(publish @ Hint::Publish { .. }) if has_work => publish,
+            Some(publish @ (Hint::Publish { .. } | Hint::TrackPushed { .. })) if has_work => {
+                publish
+            }
             _ => Hint::SetUpstream,
         }
     }
@@ -197,8 +196,15 @@ impl Advisor<'_> {
     }
 
     fn pull(&self, method: &str) -> Hint {
-        let mut changes = self.facts.dirt.iter().flat_map(|dirt| &dirt.changes);
+        let changes = self.facts.changes();
+        // An automatic stash comes back without its index.
+        if changes.iter().any(Change::is_partly_staged) {
+            return Hint::CommitOrStash {
+                git: self.facts.git.clone(),
+            };
+        }
         let autostash = changes
+            .iter()
             .any(|change| !change.is_untracked())
             .then_some("--autostash");
         Hint::Pull {
@@ -214,6 +220,10 @@ impl Advisor<'_> {
             Push::AsNew(remote) => Some(Hint::Publish {
                 git,
                 remote: remote.into(),
+            }),
+            Push::Untracked(upstream) => Some(Hint::TrackPushed {
+                git,
+                upstream: upstream.into(),
             }),
             Push::Nowhere => None,
         }

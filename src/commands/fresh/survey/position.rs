@@ -1,5 +1,7 @@
 //! Measures HEAD against `--expect`, the upstream and the base.
 
+use std::collections::HashSet;
+
 use super::story;
 use crate::commands::context::Context;
 use crate::commands::fresh::args::CheckArgs;
@@ -62,8 +64,13 @@ pub fn read(
         Upstream::At(tip) => Upstream::At(distance(repo, head, tip)?),
     };
     let base = tips.base.map(|tip| distance(repo, head, tip)).transpose()?;
-    let story = match expected {
-        Some(_) => Story::default(),
+    let story = match &expected {
+        Some(expected) => Story {
+            is_adrift: branch.is_none()
+                && head != *expected.as_str()
+                && story::is_on_no_ref(repo, head)?,
+            ..Story::default()
+        },
         None => story::read(repo, branch, head, &upstream, base.as_ref())?,
     };
     let fetch_head = repo.git_dir.join("FETCH_HEAD").metadata();
@@ -102,6 +109,7 @@ fn distance(repo: &Repo, head: ObjectId, tip: Tip) -> Result<Distance> {
         fork: None,
         ours: Vec::new(),
         theirs: Vec::new(),
+        in_the_way: Vec::new(),
     };
     if theirs == head {
         return Ok(Distance {
@@ -119,6 +127,21 @@ fn distance(repo: &Repo, head: ObjectId, tip: Tip) -> Result<Distance> {
     if let Some(fork) = distance.fork {
         distance.ours = changes(repo, &objects, fork, head)?;
         distance.theirs = changes(repo, &objects, fork, theirs)?;
+    }
+    let root = repo.root()?;
+    let ours: HashSet<_> = distance.ours.iter().map(|file| &file.path).collect();
+    for file in distance
+        .theirs
+        .iter()
+        .filter(|file| file.is_addition() && !ours.contains(&file.path))
+    {
+        if root
+            .join(&file.path)
+            .symlink_metadata()
+            .is_ok_and(|meta| !meta.is_dir())
+        {
+            distance.in_the_way.push(file.path.clone());
+        }
     }
     Ok(distance)
 }

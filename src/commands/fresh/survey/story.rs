@@ -23,8 +23,7 @@ pub fn read(
         let is_beyond_base = base
             .and_then(|base| base.divergence)
             .is_some_and(|by| by.ahead > 0);
-        story.is_adrift =
-            is_beyond_base && !refs::commits_not_in(repo, &[head], &["--glob=refs/*"])?.is_empty();
+        story.is_adrift = is_beyond_base && is_on_no_ref(repo, head)?;
         return Ok(story);
     };
     story.push = push(repo, branch, head)?;
@@ -50,20 +49,43 @@ pub fn read(
     let is_gone = matches!(upstream, Upstream::Gone { .. });
     if is_merged(repo, branch, head, base, is_gone)? {
         story.finished = Some(way_back(repo, base)?);
-    } else if let Upstream::Gone {
-        last: Some(last), ..
-    } = upstream
+    } else if let Upstream::Gone { last, .. } = upstream
         && story.push != Push::ToUpstream
     {
-        let objects = Objects::open(repo)?;
-        if objects.is_ancestor(*last, head)?
-            && !objects.is_ancestor(*last, base.tip.commit)?
-            && merged::prove(repo, &objects, *last, base.tip.commit)?.is_some()
-        {
-            story.merged_parent = Some(*last);
-        }
+        story.merged_parent = merged_parent(repo, head, *last, base.tip.commit)?;
     }
     Ok(story)
+}
+
+pub fn is_on_no_ref(repo: &Repo, head: ObjectId) -> Result<bool> {
+    Ok(!refs::commits_not_in(repo, &[head], &["--glob=refs/*"])?.is_empty())
+}
+
+/// `last` is where the parent branch has ended. Once its tracking ref is pruned, our newest commits are tried in turn.
+fn merged_parent(
+    repo: &Repo,
+    head: ObjectId,
+    last: Option<ObjectId>,
+    base: ObjectId,
+) -> Result<Option<ObjectId>> {
+    const MOST_TRIED: usize = 20;
+    let objects = Objects::open(repo)?;
+    let mut candidates = objects.commits_beyond(head, base)?;
+    candidates.retain(|commit| last.is_none_or(|last| last == *commit));
+    for commit in candidates.into_iter().take(MOST_TRIED) {
+        if is_in_base(repo, &objects, commit, base)? {
+            return Ok(Some(commit));
+        }
+    }
+    Ok(None)
+}
+
+fn is_in_base(repo: &Repo, objects: &Objects, commit: ObjectId, base: ObjectId) -> Result<bool> {
+    match merged::prove(repo, objects, commit, base) {
+        // A clone without trees cannot tell.
+        Err(_) if repo.format.is_partial => Ok(false),
+        proof => Ok(proof?.is_some()),
+    }
 }
 
 fn push(repo: &Repo, branch: &str, head: ObjectId) -> Result<Push> {
@@ -98,10 +120,16 @@ fn push(repo: &Repo, branch: &str, head: ObjectId) -> Result<Push> {
     }
     // On a fork, new branches go to one's own remote, and not to the project's.
     let own = upstreams_remote.filter(|remote| remote != "upstream" && remotes.contains(remote));
-    Ok(chosen
-        .or(own)
-        .or(remotes.into_iter().next())
-        .map_or(Push::Nowhere, Push::AsNew))
+    let Some(remote) = chosen.or(own).or(remotes.into_iter().next()) else {
+        return Ok(Push::Nowhere);
+    };
+    let objects = Objects::open(repo)?;
+    match refs::resolve(repo, &format!("refs/remotes/{remote}/{branch}"))? {
+        Some(pushed) if objects.has(pushed) && !objects.is_ancestor(pushed, head)? => {
+            Ok(Push::Untracked(format!("{remote}/{branch}")))
+        }
+        _ => Ok(Push::AsNew(remote)),
+    }
 }
 
 fn is_merged(
@@ -127,11 +155,7 @@ fn is_merged(
     if !is_likely && !is_upstream_gone {
         return Ok(false);
     }
-    match merged::prove(repo, &Objects::open(repo)?, head, base.tip.commit) {
-        // A clone without trees cannot tell.
-        Err(_) if repo.format.is_partial => Ok(false),
-        proof => Ok(proof?.is_some()),
-    }
+    is_in_base(repo, &Objects::open(repo)?, head, base.tip.commit)
 }
 
 fn way_back(repo: &Repo, base: &Distance) -> Result<WayBack> {

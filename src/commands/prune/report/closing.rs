@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+
 use super::repo::{RepoReport, name_caches};
 use crate::commands::prune::outcome::Outcome;
 use crate::pruning::facts::{Doubt, Presence};
@@ -27,7 +29,7 @@ impl Closing {
             if outcome.goes() {
                 self.caches.extend(outcome.caches.iter().cloned());
             }
-            for (flags, bytes) in chances_of(outcome, &report.policy) {
+            for (flags, bytes) in chances_of(outcome, &report.policy, report.now) {
                 let (sum, worktrees) = self.chances.entry(flags).or_default();
                 *sum += bytes;
                 *worktrees += 1;
@@ -71,14 +73,19 @@ impl Closing {
     }
 }
 
-fn chances_of(outcome: &Outcome, policy: &Policy) -> Vec<(String, u64)> {
+fn chances_of(outcome: &Outcome, policy: &Policy, now: Timestamp) -> Vec<(String, u64)> {
     let (facts, reasons) = (&outcome.facts, outcome.reasons());
     let Some(contents) = facts.contents.as_ref().filter(|_| !reasons.is_empty()) else {
         return Vec::new();
     };
     let flag = |reason: &Reason| match reason {
         Reason::Unlisted if facts.presence == (Presence::Unlisted { is_orphan: true }) => {
-            Some("--orphans")
+            let is_idle = policy.idle.has_passed(contents.last_used, now);
+            Some(if is_idle {
+                "--orphans"
+            } else {
+                "--orphans --idle 0"
+            })
         }
         _ => reason.remedy().filter(|remedy| remedy.starts_with("--")),
     };

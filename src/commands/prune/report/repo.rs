@@ -1,5 +1,6 @@
 //! What has happened in one repository. It is shown at once, so that the log of a long run is never far behind.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::mem;
@@ -17,7 +18,7 @@ use crate::rescue::entry::Entry;
 use crate::sys::lock::Holder;
 use crate::sys::paths;
 use crate::text::{Tense, listed, show, show_bytes, size};
-use crate::ui::{Tone, Ui, pad_to_width, shorten_name, width_of};
+use crate::ui::{Tone, Ui, pad_to_width, shorten_among, width_of};
 use crate::worktree::contents::Cache;
 
 /// Log readers look for this.
@@ -40,6 +41,7 @@ pub struct RepoReport {
     pub freed: u64,
     /// What happened after them.
     pub closing: Vec<Notice>,
+    names: OnceCell<Vec<String>>,
 }
 
 /// Something besides the fate of a worktree.
@@ -66,6 +68,7 @@ impl RepoReport {
             is_one_of_many,
             tense: Tense::Did,
             closing: Vec::new(),
+            names: OnceCell::new(),
         }
     }
 
@@ -80,6 +83,7 @@ impl RepoReport {
             outcomes: mem::take(&mut self.outcomes),
             branches: mem::take(&mut self.branches),
             closing: mem::take(&mut self.closing),
+            names: OnceCell::new(),
             ..*self
         }
     }
@@ -176,6 +180,21 @@ impl RepoReport {
             .for_each(|rescue| self.show_way_back(rescue, ui));
     }
 
+    /// Gives the names that the short lines have to tell apart.
+    fn names(&self) -> &[String] {
+        self.names.get_or_init(|| {
+            let folders = self
+                .outcomes
+                .iter()
+                .map(|outcome| paths::name(&outcome.facts.root));
+            let branches = self
+                .branches
+                .iter()
+                .map(|outcome| outcome.branch.name.as_bytes());
+            folders.chain(branches).map(show_bytes).collect()
+        })
+    }
+
     /// A person has seen the table, and needs only the way back.
     fn show_briefly(&self, name: &str, rescue: &Entry, ui: &Ui) {
         let command = format!("{} wt-prune undo {}", self.git, rescue.id());
@@ -183,7 +202,7 @@ impl RepoReport {
             .width()
             .saturating_sub(width_of(&command) + 4)
             .clamp(12, 36);
-        let name = pad_to_width(&shorten_name(name, room), room);
+        let name = pad_to_width(&shorten_among(name, self.names(), room), room);
         ui.line(format!(
             "{} {name}  {}",
             ui.paint(Tone::Good, "✓"),

@@ -11,7 +11,7 @@ use crate::pruning::policy::Policy;
 use crate::pruning::reason::Reason;
 use crate::sys::paths;
 use crate::text::{age, count, show, show_bytes, size};
-use crate::ui::{Tone, Ui, cut_to_width, shorten_name, width_of};
+use crate::ui::{Tone, Ui, cut_to_width, shorten_among, shorten_name, width_of};
 
 /// The columns for the idle time and the size, with the gaps between all columns.
 const FIXED_WIDTH: usize = 4 + 10 + 4 * 2;
@@ -96,6 +96,7 @@ pub fn show_table(
 }
 
 struct Table<'a> {
+    names: Vec<String>,
     name_width: usize,
     branch_width: usize,
     explains_all: bool,
@@ -137,6 +138,10 @@ impl<'a> Table<'a> {
         // The names come first, and leave the branches a third.
         let branch_width = branches.min((room / 3).max(room.saturating_sub(names)));
         Self {
+            names: rulings
+                .iter()
+                .map(|ruling| name_of(&ruling.facts))
+                .collect(),
             name_width: room - branch_width,
             branch_width,
             explains_all: ui.is_verbose()
@@ -153,15 +158,13 @@ impl<'a> Table<'a> {
             Some(contents) => (age(contents.last_used, self.now), size(contents.size)),
             None => ("-".into(), "-".into()),
         };
-        let names = [
-            (name_of(facts), self.name_width),
-            (branch_of(facts), self.branch_width),
-        ];
-        names
-            .iter()
-            .map(|(name, width)| shorten_name(name, *width))
-            .chain([idle, disk, self.verdict(ruling)])
-            .collect()
+        vec![
+            shorten_among(&name_of(facts), &self.names, self.name_width),
+            shorten_name(&branch_of(facts), self.branch_width),
+            idle,
+            disk,
+            self.verdict(ruling),
+        ]
     }
 
     fn verdict(&self, ruling: &Ruling) -> String {
