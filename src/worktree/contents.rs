@@ -25,6 +25,8 @@ pub struct Contents {
     pub to_rescue: u64,
     /// The largest comes first.
     pub caches: Vec<Cache>,
+    /// The repositories inside caches that hold no work of their own.
+    pub pristine_clones: Vec<PathBuf>,
     /// This differs if anything in the folder has been touched.
     pub fingerprint: u64,
 }

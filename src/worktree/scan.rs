@@ -30,6 +30,9 @@ pub struct Knowledge<'a> {
     /// The files that are work wherever they lie.
     pub written: &'a BTreeSet<PathBuf>,
     pub processes: Option<&'a ProcessTable>,
+    /// These were judged by an earlier scan, whose fingerprint the caller compares. A clone that borrows from another
+    /// cannot be read while the worktree is renamed.
+    pub pristine_clones: &'a [PathBuf],
 }
 
 pub fn scan(worktree: &Repo, knowledge: Knowledge) -> Result<Scan> {
@@ -70,11 +73,16 @@ pub fn scan(worktree: &Repo, knowledge: Knowledge) -> Result<Scan> {
             .ancestors()
             .any(|above| found_caches.contains_key(above))
     };
-    foreign.retain(|(folder, nested)| {
-        !(matches!(nested, Nested::Repository { .. })
+    let is_pristine = |(folder, nested): &mut (PathBuf, Nested)| {
+        matches!(nested, Nested::Repository { .. })
             && is_in_cache(folder)
-            && nested::is_pristine_clone(&root.join(folder)))
-    });
+            && (knowledge.pristine_clones.contains(folder)
+                || nested::is_pristine_clone(&root.join(folder)))
+    };
+    contents.pristine_clones = foreign
+        .extract_if(.., is_pristine)
+        .map(|(folder, _)| folder)
+        .collect();
     let cache_paths: Vec<_> = found_caches.keys().cloned().collect();
     let mut ignored_work =
         files::subtract(root, status.ignored.iter().cloned().collect(), &cache_paths)?.rest;

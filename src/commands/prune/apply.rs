@@ -396,6 +396,10 @@ impl Remover<'_> {
                     caches: &self.policy.caches,
                     written,
                     processes,
+                    pristine_clones: planned
+                        .contents
+                        .as_ref()
+                        .map_or(&[], |contents| &contents.pristine_clones),
                 },
             )?;
             facts.contents = Some(found.contents.clone());

@@ -43,6 +43,7 @@ pub fn clear(repo: &Repo, policy: &Policy, outcome: &mut Outcome) -> Result<Usag
             caches: &policy.caches,
             written,
             processes: ProcessTable::read().as_ref(),
+            pristine_clones: &[],
         },
     )?
     .contents;

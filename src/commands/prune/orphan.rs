@@ -43,6 +43,7 @@ fn read_contents(worktree: &Repo, caches: &mut Caches) -> Result<Contents> {
             caches,
             written: &Default::default(),
             processes: None,
+            pristine_clones: &[],
         };
         Ok(scan::scan(worktree, knowledge)?.contents)
     };

@@ -39,9 +39,11 @@ pub fn has_taken_back(
         // The branch has rested since. What others have written in the base was never its own, however alike it is.
         let authorships = own.iter().map(|commit| objects.authorship(*commit));
         let authorships = authorships.collect::<Result<HashSet<_>>>()?;
+        let is_own = |commit| Ok::<_, Error>(authorships.contains(&objects.authorship(commit)?));
+        let is_rebase_merge = is_own(proof)?;
         let mut of_branch = Vec::from_iter((!has_all_of_proof).then_some(proof));
         for &commit in &suspects[1..] {
-            if authorships.contains(&objects.authorship(commit)?) {
+            if is_rebase_merge && is_own(commit)? {
                 of_branch.push(commit);
             }
         }

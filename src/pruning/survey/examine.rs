@@ -204,6 +204,7 @@ impl Examiner<'_> {
                         caches: &self.policy.caches,
                         written,
                         processes: self.processes,
+                        pristine_clones: &[],
                     },
                 )?;
                 facts.nested = facts.nested.take().or(scan.nested);

@@ -165,6 +165,14 @@ fn a_dependencys_clone_keeps_a_worktree_only_if_it_has_work_of_its_own() {
 }
 
 #[test]
+fn a_dependencys_clone_may_borrow_from_a_mirror_in_the_same_cache() {
+    Lab::with_merged_worktree(
+        "git clone -q --mirror ../repo node_modules/mirror; git clone -q --shared node_modules/mirror node_modules/dep",
+    )
+    .removes("");
+}
+
+#[test]
 fn hard_links_count_once_and_only_with_their_last_name() {
     let lab = Lab::with_merged_worktree(&format!(
         "{FILL}; ln node_modules/p/big node_modules/p/twin

@@ -97,6 +97,19 @@ fn taking_back_is_also_seen_in_an_amendment_across_a_rename_and_after_a_maintain
 }
 
 #[test]
+fn a_taking_back_that_was_never_pushed_is_unmerged_though_the_merge_came_later() {
+    for merge in [
+        "git merge -q --squash wt~; git commit -qm squashed",
+        "git cherry-pick main..wt~",
+    ] {
+        let lab = forked(&format!(
+            "(cd ../wt; drop dir/new); export GIT_COMMITTER_DATE=2024-05-07T12:00:00Z; {merge}"
+        ));
+        assert_eq!(proof(&lab), Value::Null, "{merge}");
+    }
+}
+
+#[test]
 fn what_the_base_writes_later_is_not_what_the_branch_has_taken_back() {
     let lab = forked(&format!(
         "(cd ../wt; drop dir/new); export GIT_COMMITTER_DATE=2024-05-07T12:00:00Z; {SQUASH}; put dir/new; git add .; git commit -qm again"
