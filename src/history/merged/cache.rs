@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use bstr::ByteSlice;
 
 use super::search::{Proof, prove};
+use super::steps::Steps;
 use crate::error::Result;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
@@ -25,6 +26,7 @@ pub struct Prover<'a> {
     repo: &'a Repo,
     stored: Verdicts,
     used: Mutex<Verdicts>,
+    steps: Steps,
 }
 
 fn file(repo: &Repo) -> PathBuf {
@@ -55,6 +57,7 @@ impl<'a> Prover<'a> {
             repo,
             stored,
             used: Mutex::default(),
+            steps: Steps::default(),
         }
     }
 
@@ -71,7 +74,7 @@ impl<'a> Prover<'a> {
         for &tip in tips {
             let verdict = match self.stored.get(&(head, tip)) {
                 Some(verdict) => *verdict,
-                None => prove(self.repo, objects, head, tip)?,
+                None => prove(self.repo, objects, &self.steps, head, tip)?,
             };
             // A partial clone may come by the files that it has lacked.
             if verdict.is_some() || !self.repo.format.is_partial {

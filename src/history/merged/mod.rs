@@ -3,7 +3,9 @@
 mod cache;
 mod probe;
 mod search;
+mod steps;
 mod taken_back;
 
 pub use cache::Prover;
 pub use search::{Proof, prove};
+pub use steps::Steps;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use super::steps::Step;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::git::merge::{Merged, merge_entry};
@@ -42,6 +43,8 @@ pub struct Probe {
     witness: Option<Witness>,
     /// Each version is judged once, however many commits have it.
     signs: HashMap<Option<TreeEntry>, Sign>,
+    /// The commits that are known to lack the change.
+    lacking: HashSet<ObjectId>,
     /// So many candidates have been searched for a rename.
     followed: usize,
 }
@@ -54,7 +57,27 @@ impl Probe {
             new_names: Vec::new(),
             witness: None,
             signs: HashMap::new(),
+            lacking: HashSet::new(),
         }
+    }
+
+    pub fn note_lacking_in(&mut self, commit: ObjectId) {
+        self.lacking.insert(commit);
+    }
+
+    /// Whether `step` starts from a commit that lacks the change, and leaves the file alone.
+    pub fn is_still_lacking_after(&self, step: &Step) -> bool {
+        let may_move_its_folder = |file: &Difference| {
+            self.change.is_addition()
+                && file.is_deletion()
+                && file.path.starts_with(paths::parent(&self.change.path))
+        };
+        let matters = |file| self.is_about(file) || may_move_its_folder(file);
+        self.lacking.contains(&step.parent) && !step.changes.iter().any(matters)
+    }
+
+    fn is_about(&self, file: &Difference) -> bool {
+        file.path == self.change.path || self.new_names.contains(&file.path)
     }
 
     fn version_in(&self, objects: &Objects, tree: ObjectId) -> Result<Option<TreeEntry>> {
@@ -87,12 +110,9 @@ impl Probe {
             };
             if !has_it(*commit)? && has_it(parent)? {
                 let changes = objects.changes_of(*commit)?;
-                let is_ours = |file: &&Difference| {
-                    file.path == self.change.path || self.new_names.contains(&file.path)
-                };
                 let found = changes
                     .iter()
-                    .find(is_ours)
+                    .find(|file| self.is_about(file))
                     .and_then(|gone| new_name(objects, gone, &changes));
                 self.new_names.extend(found);
             }

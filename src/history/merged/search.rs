@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::{self, Display};
 
 use super::probe::{Probe, Sign};
+use super::steps::Steps;
 use super::taken_back::has_taken_back;
 use crate::error::Result;
 use crate::git::merge::merge_by_git;
@@ -38,6 +39,7 @@ impl Display for Proof {
 pub fn prove(
     repo: &Repo,
     objects: &Objects,
+    steps: &Steps,
     head: ObjectId,
     tip: ObjectId,
 ) -> Result<Option<Proof>> {
@@ -52,7 +54,7 @@ pub fn prove(
     }
     let changes = objects.diff_commits(fork, head)?;
     if changes.is_empty() {
-        return prove_merge_of_merged_work(repo, objects, head, tip);
+        return prove_merge_of_merged_work(repo, objects, steps, head, tip);
     }
     let mut candidates = objects.commits_beyond(tip, fork)?;
     candidates.reverse();
@@ -64,6 +66,7 @@ pub fn prove(
     let mut search = Search {
         repo,
         objects,
+        steps,
         head,
         probes: changes.iter().cloned().map(Probe::new).collect(),
         asked: 0,
@@ -84,6 +87,7 @@ pub fn prove(
 fn prove_merge_of_merged_work(
     repo: &Repo,
     objects: &Objects,
+    steps: &Steps,
     head: ObjectId,
     tip: ObjectId,
 ) -> Result<Option<Proof>> {
@@ -93,7 +97,7 @@ fn prove_merge_of_merged_work(
     }
     let mut proof = Proof::Ancestry;
     for parent in parents {
-        match prove(repo, objects, parent, tip)? {
+        match prove(repo, objects, steps, parent, tip)? {
             None => return Ok(None),
             Some(Proof::Ancestry) => {}
             Some(by_commit) => proof = by_commit,
@@ -105,6 +109,7 @@ fn prove_merge_of_merged_work(
 struct Search<'a> {
     repo: &'a Repo,
     objects: &'a Objects,
+    steps: &'a Steps,
     head: ObjectId,
     probes: Vec<Probe>,
     asked: usize,
@@ -114,6 +119,12 @@ impl Search<'_> {
     /// Judges the last of `line`, which has the candidates so far.
     fn is_taken_in_by(&mut self, line: &[ObjectId], changes: &[Difference]) -> Result<bool> {
         let candidate = line[line.len() - 1];
+        if let Some(step) = self.steps.to(self.objects, candidate)
+            && self.probes[0].is_still_lacking_after(&step)
+        {
+            self.probes[0].note_lacking_in(candidate);
+            return Ok(false);
+        }
         let tree = self.objects.tree_of(candidate)?;
         let mut weakest = Sign::Has;
         for position in 0..self.probes.len() {
@@ -121,6 +132,7 @@ impl Search<'_> {
             probe.catch_up(self.objects, line, tree)?;
             weakest = weakest.min(probe.sign_in(self.objects, tree)?);
             if weakest == Sign::Lacks {
+                probe.note_lacking_in(candidate);
                 // The next commit most likely lacks it too.
                 self.probes.swap(0, position);
                 return Ok(false);

@@ -45,6 +45,21 @@ fn the_proof_names_the_commit_also_across_renames() {
 }
 
 #[test]
+fn the_proof_is_found_among_commits_that_leave_the_files_alone() {
+    for taken_in in [
+        SQUASH,
+        "git merge -q --squash wt; touch $(seq 101); git add .; git commit -qm large",
+        "git config merge.directoryRenames true; git mv dir moved; git commit -qm rename; commit c; git merge -q --squash wt; git commit -qm squashed",
+    ] {
+        let lab = forked(&format!(
+            "commit a; commit b; {taken_in}; git tag proof; commit d; git rm -rq .; git commit -qm later"
+        ));
+        let expected = lab.sh("repo", "git rev-parse proof");
+        assert_eq!(proof(&lab), expected, "{taken_in}");
+    }
+}
+
+#[test]
 fn a_rename_alone_proves_nothing() {
     for script in [
         "git mv dir moved; git commit -qm rename",

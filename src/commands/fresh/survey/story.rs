@@ -81,7 +81,7 @@ fn merged_parent(
 }
 
 fn is_in_base(repo: &Repo, objects: &Objects, commit: ObjectId, base: ObjectId) -> Result<bool> {
-    match merged::prove(repo, objects, commit, base) {
+    match merged::prove(repo, objects, &merged::Steps::default(), commit, base) {
         // A clone without trees cannot tell.
         Err(_) if repo.format.is_partial => Ok(false),
         proof => Ok(proof?.is_some()),
