@@ -53,6 +53,8 @@ fn dry_run(yard: &Yard, worktrees: usize) {
 fn real_run(yard: &Yard, worktrees: usize) {
     const BY_GIT: &str =
         "cd repo; for w in ../w/*; do git worktree remove $w; git branch -D ${w##*/}; done";
+    // Both sides get worktrees of the same size.
+    const DROP_MERGED_FILES: &str = "cd repo; git rm -q src/0/own-*; git commit -qm clear";
     let mut samples: [Vec<Sample>; 2] = Default::default();
     for round in 0..if worktrees <= 100 { 3 } else { 1 } {
         if round > 0 {
@@ -60,9 +62,10 @@ fn real_run(yard: &Yard, worktrees: usize) {
         }
         samples[0].push(once(yard.command("git -C repo wt-prune --idle 0")));
         yard.sh("rmdir w; git -C repo upkeep drop -y --older-than 0");
+        yard.sh(DROP_MERGED_FILES);
         add_merged_worktrees(yard, worktrees);
         samples[1].push(once(yard.script(BY_GIT)));
-        yard.sh("cd repo; git rm -q src/0/own-*; git commit -qm clear");
+        yard.sh(DROP_MERGED_FILES);
     }
     let [ours, by_git] = samples.map(|mut all| median(all.len(), || all.pop().unwrap()));
     let what = format!("wt-prune: real run, {worktrees} worktrees");
