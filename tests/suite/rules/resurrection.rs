@@ -201,6 +201,18 @@ fn a_long_history_is_judged_by_its_newest_part_until_it_is_read_in_the_backgroun
     lab.write("stream", stream);
     lab.sh("repo", "git fast-import --quiet < ../stream");
 
+    // However fast the machine is, a git that is slow to list commits leaves the hook time for the newest only.
+    // Git puts its exec path first in the PATH of a subcommand, so that has to be the wrapper's folder.
+    let real = lab.sh(".", "readlink ../tools/git; rm ../tools/git");
+    lab.write(
+        "../tools/git",
+        format!(
+            "#!/bin/bash\n[[ $* != *rev-list* ]] || sleep 0.16\n\
+             GIT_EXEC_PATH=$LAB/../tools exec '{real}' \"$@\"\n"
+        ),
+    );
+    lab.sh(".", "chmod +x ../tools/git");
+
     // While the lock is held, no process starts in the background.
     lab.sh("repo", "mkdir -p .git/upkeep/locks");
     let lock = std::fs::File::create(lab.path("repo/.git/upkeep/locks/any history")).unwrap();
@@ -211,6 +223,7 @@ fn a_long_history_is_judged_by_its_newest_part_until_it_is_read_in_the_backgroun
     lock.lock().unwrap();
     let talk = Talk::start(&lab, "repo");
     talk.write("repo/late", "").is("ask", "\"late\"");
+    assert!(!lab.exists("repo/.git/upkeep/cache/deleted"));
     lock.unlock().unwrap();
 
     Talk::start(&lab, "repo");
