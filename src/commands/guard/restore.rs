@@ -174,6 +174,14 @@ fn diagnose(path: &Path, branch: Option<&str>, context: &Context) -> Result<Diag
     if is_marked || (is_vouched_for && !belongs_to_a_repository(path)?) {
         return Ok(Diagnosis::Damaged(Box::new(remains)));
     }
+
+    // A main checkout is never rebuilt, but whoever looks here for its lost work is told where that is.
+    let is_checkout = files::exists(&path.join(".git"));
+    if branch.is_none() && is_checkout && lost_work(path, context)?.is_some() {
+        return Ok(Diagnosis::Sound {
+            root: expected.root,
+        });
+    }
     Err(unknown())
 }
 

@@ -100,6 +100,21 @@ fn restore_names_what_a_sound_worktree_has_lost_until_it_is_back() {
 }
 
 #[test]
+fn restore_names_what_a_main_checkout_has_lost() {
+    for make in ["true", "git init -q --separate-git-dir ../elsewhere.git"] {
+        let lab = Lab::with_repo(make);
+        lab.agent_puts("repo", "new", "work");
+        lab.sh("repo", WIPE);
+
+        let told = lab.run("repo", "git wt-guard restore .");
+
+        told.exits(0).says("sound already").says("took 1 file");
+        lab.sh("repo", told.stdout.split('`').rev().nth(1).unwrap());
+        assert_eq!(lab.read("repo/new"), "work\n", "{make}");
+    }
+}
+
+#[test]
 fn restore_has_a_way_out_when_the_saved_objects_are_gone() {
     let lab = Lab::with_repo(ADD_WORKTREE);
     lab.agent_puts("wt", "new", "work");
