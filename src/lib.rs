@@ -10,9 +10,14 @@ mod cli;
 
 mod commands;
 
-mod agents;
+mod health;
+
+mod machine;
 
 mod pruning;
+
+mod agents;
+
 mod rescue;
 
 mod history;

@@ -25,8 +25,13 @@ pub trait Agent: Sync {
     /// Says what only the user can do after an install.
     fn left_to_do(&self) -> &'static str;
 
-    /// Says why it would not run a hook from its folder of settings, or not everywhere.
+    /// Says why it would not run a hook from its folder of settings at all.
     fn why_hooks_are_off(&self, _folder: &Path) -> Option<String> {
+        None
+    }
+
+    /// Says where it would not run one, although it does elsewhere.
+    fn where_hooks_are_off(&self, _folder: &Path) -> Option<String> {
         None
     }
 

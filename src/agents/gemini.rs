@@ -62,6 +62,11 @@ impl Agent for Gemini {
                 show(&settings)
             ));
         }
+        None
+    }
+
+    fn where_hooks_are_off(&self, folder: &Path) -> Option<String> {
+        let settings = folder.join("settings.json");
         let asks_for_trust = match value_in(&settings, "/security/folderTrust/enabled") {
             Some(is_enabled) => is_enabled == true,
             None => files::exists(&folder.join("trustedFolders.json")),

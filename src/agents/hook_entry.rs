@@ -27,17 +27,6 @@ impl Features {
         }
         Some(features)
     }
-
-    /// Gives `None` for a command that is not our hook.
-    pub(super) fn of_command(words: &[String]) -> Option<Self> {
-        let (program, rest) = words.split_at(words.iter().position(|word| word == "hook")?);
-        let is_ours = match program {
-            [git, verb] => git == "git" && verb == "wt-guard",
-            [program] => Path::new(program).ends_with("git-wt-guard"),
-            _ => false,
-        };
-        Self::of_flags(&rest[1..]).filter(|_| is_ours)
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +37,20 @@ pub struct HookCommand {
 }
 
 impl HookCommand {
+    /// Gives `None` for a command that is not our hook.
+    pub(super) fn of_words(words: &[String]) -> Option<Self> {
+        let (program, rest) = words.split_at(words.iter().position(|word| word == "hook")?);
+        let is_ours = match program {
+            [git, verb] => git == "git" && verb == "wt-guard",
+            [program] => Path::new(program).ends_with("git-wt-guard"),
+            _ => false,
+        };
+        Some(Self {
+            program: program.to_vec(),
+            features: Features::of_flags(&rest[1..]).filter(|_| is_ours)?,
+        })
+    }
+
     pub(super) fn words(&self) -> Vec<&str> {
         let mut words: Vec<_> = self.program.iter().map(String::as_str).collect();
         words.push("hook");

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::hook_entry::{Features, HookCommand};
+use super::hook_entry::HookCommand;
 use crate::error::{Error, Hint, Result};
 use crate::sys::{identity, input, write};
 use crate::text::show;
@@ -26,7 +26,7 @@ impl PluginFile {
             text: String::from_utf8_lossy(&bytes).into(),
             path,
         };
-        if !plugin.text.trim().is_empty() && plugin.features().is_none() {
+        if !plugin.text.trim().is_empty() && plugin.command().is_none() {
             let message = format!(
                 "left {} as it is: it is not the plugin that we write",
                 show(&plugin.path)
@@ -36,13 +36,13 @@ impl PluginFile {
         Ok(plugin)
     }
 
-    pub fn features(&self) -> Option<Features> {
+    pub fn command(&self) -> Option<HookCommand> {
         let (_, rest) = self.text.split_once(COMMAND_LINE)?;
         let words: Vec<String> = serde_json::Deserializer::from_str(rest)
             .into_iter()
             .next()?
             .ok()?;
-        Features::of_command(&words)
+        HookCommand::of_words(&words)
     }
 
     /// Returns whether that is a change.

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::hook_entry::{CommandHook, Features, HookEntry};
+use super::hook_entry::{CommandHook, Features, HookCommand, HookEntry};
 use crate::error::{Cannot, Error, Hint, Result};
 use crate::sys::{identity, input, write};
 use crate::text::show;
@@ -37,7 +37,7 @@ pub struct SettingsFile {
 /// One of our hooks as it stands in a file.
 struct Installed {
     event: String,
-    features: Features,
+    command: HookCommand,
     hook: CstNode,
     /// The item of the event's list. In the flat dialect, that is the hook itself.
     item: CstNode,
@@ -121,11 +121,11 @@ impl SettingsFile {
                     ),
                 };
                 for hook in hooks {
-                    if let Some(features) = features_of(&hook) {
+                    if let Some(command) = command_of(&hook) {
                         let event = event.decoded_name().unwrap_or_default();
                         found.push(Installed {
                             event,
-                            features,
+                            command,
                             hook,
                             item: item.clone(),
                         });
@@ -136,8 +136,8 @@ impl SettingsFile {
         found
     }
 
-    /// Gives what our hooks ask for, or `None` if the file has none.
-    pub fn features(&self) -> Option<Features> {
+    /// Gives our hook with what all its entries ask for, or `None` if the file has none.
+    pub fn command(&self) -> Option<HookCommand> {
         let installed = self.installed();
         // The first release asked for checkpoints by running the hook after a write tool too.
         let follows_writes = |ours: &Installed| {
@@ -148,12 +148,22 @@ impl SettingsFile {
             is_of_writes && matches!(ours.event.as_str(), "PostToolUse" | "AfterTool")
         };
         let saves = |ours: &Installed| {
-            ours.features.checkpoints || (!ours.features.rules && follows_writes(ours))
+            let features = ours.command.features;
+            features.checkpoints || (!features.rules && follows_writes(ours))
         };
-        (!installed.is_empty()).then(|| Features {
-            rules: installed.iter().all(|ours| ours.features.rules),
-            checkpoints: installed.iter().any(saves),
+        Some(HookCommand {
+            program: installed.first()?.command.program.clone(),
+            features: Features {
+                rules: installed.iter().all(|ours| ours.command.features.rules),
+                checkpoints: installed.iter().any(saves),
+            },
         })
+    }
+
+    /// Whether it has no more than the frame that we give a new file.
+    pub fn is_blank(&self) -> bool {
+        let text: String = self.document.to_string().split_whitespace().collect();
+        text == "{}" || text == r#"{"version":1,"hooks":{}}"#
     }
 
     /// Makes `entries` our only hooks. Returns whether that is a change.
@@ -319,8 +329,8 @@ fn has_a_key_twice(object: &CstObject) -> bool {
 }
 
 /// Gives `None` for a hook that is not ours.
-fn features_of(hook: &CstNode) -> Option<Features> {
-    Features::of_command(&shlex::split(hook.to_serde_value()?["command"].as_str()?)?)
+fn command_of(hook: &CstNode) -> Option<HookCommand> {
+    HookCommand::of_words(&shlex::split(hook.to_serde_value()?["command"].as_str()?)?)
 }
 
 fn to_input(value: &Value) -> CstInputValue {

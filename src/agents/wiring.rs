@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::hook_entry::{Features, HookCommand, HookEntry};
+use super::hook_entry::{HookCommand, HookEntry};
 use super::plugin_file::PluginFile;
 use super::settings_file::{Dialect, SettingsFile};
 use crate::error::Result;
@@ -28,11 +28,19 @@ impl Wiring {
         }
     }
 
-    /// Gives what our hook in the file at `path` asks for, or `None` if it has none.
-    pub fn installed(self, path: &Path) -> Result<Option<Features>> {
+    /// Gives our hook as the file at `path` has it, or `None` if it has none.
+    pub fn installed(self, path: &Path) -> Result<Option<HookCommand>> {
         match self {
-            Self::Settings { dialect, .. } => Ok(SettingsFile::read(path, dialect)?.features()),
-            Self::Plugin { .. } => Ok(PluginFile::read(path)?.features()),
+            Self::Settings { dialect, .. } => Ok(SettingsFile::read(path, dialect)?.command()),
+            Self::Plugin { .. } => Ok(PluginFile::read(path)?.command()),
+        }
+    }
+
+    /// Whether the file has no setting left in it.
+    pub fn is_blank(self, path: &Path) -> Result<bool> {
+        match self {
+            Self::Settings { dialect, .. } => Ok(SettingsFile::read(path, dialect)?.is_blank()),
+            Self::Plugin { .. } => Ok(PluginFile::read(path)?.command().is_none()),
         }
     }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::audited;
 use super::borrower::store_of;
 use super::chain::{Chain, repository_of};
-use super::nearby::Nearby;
 use super::release::Release;
+use crate::git::nearby::Nearby;
 use crate::git::{find, layout};
 use crate::sys::paths;
 use crate::worktree::caches::Caches;
@@ -37,7 +37,12 @@ pub fn borrowers(folder: &Path, goes_too: impl Fn(&Path) -> bool) -> BTreeSet<Pa
     let beside = paths::parent(&home);
     for place in [&home, beside, paths::parent(beside)] {
         if place != paths::parent(beside) || found.is_empty() {
-            found.extend(breaking(nearby.repos(place).iter().map(store_of).collect()));
+            let repos = nearby.repos(place);
+            let saved: Vec<_> = repos
+                .iter()
+                .flat_map(|repo| find::in_rescues(repo).repos())
+                .collect();
+            found.extend(breaking(repos.iter().chain(&saved).map(store_of).collect()));
         }
     }
     found

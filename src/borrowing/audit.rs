@@ -6,8 +6,10 @@ use super::borrower::Borrower;
 use super::chain::Chain;
 use super::connectivity::{self, Connectivity};
 use super::lender::Lenders;
-use super::nearby::is_in_temp_folder;
+use super::store::Store;
 use crate::error::{Error, Result};
+use crate::git::nearby::is_in_temp_folder;
+use crate::git::refs;
 
 /// The healthiest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde::Serialize)]
@@ -92,4 +94,19 @@ impl Audit {
             State::SelfContained
         }
     }
+}
+
+/// A quick look at a repository that borrows nothing: whether HEAD or a ref names an object that is not there.
+pub fn has_a_ref_to_nothing(borrower: &Borrower) -> Result<bool> {
+    for repo in &borrower.repos {
+        let repo = repo.clone().trusted()?.common();
+        // The refs are read first, since an object is written before anything points to it.
+        let mut tips: Vec<_> = refs::list(&repo)?.into_iter().map(|tip| tip.id).collect();
+        tips.extend(refs::resolve(&repo, "HEAD")?);
+        let store = Store::open(&borrower.store, borrower.hash())?;
+        if !tips.iter().all(|tip| store.contains(tip)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -84,6 +84,13 @@ pub fn check(
 }
 
 impl Connectivity {
+    /// Names the roots that are not whole, each once.
+    pub fn broken_names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.broken_roots.iter().map(ToString::to_string).collect();
+        names.dedup();
+        names
+    }
+
     fn add(
         &mut self,
         repo: &Repo,

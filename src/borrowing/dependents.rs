@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::borrower::Borrower;
 use super::chain::Chain;
-use super::nearby::Nearby;
+use crate::git::find;
+use crate::git::nearby::Nearby;
+use crate::git::repo::Repo;
 use crate::sys::paths;
 
 #[derive(Default)]
@@ -52,7 +54,9 @@ impl Dependents {
             .repos(folder)
             .iter()
             .filter(|repo| !self.known_repos.contains(&repo.common_dir));
-        for neighbour in Borrower::group(unknown.cloned()) {
+        let with_saved =
+            |repo: &Repo| [vec![repo.clone()], find::in_rescues(repo).repos()].concat();
+        for neighbour in Borrower::group(unknown.flat_map(with_saved)) {
             // We were not asked about this one, so it is no failure if it cannot be read.
             if let Ok(chain) = Chain::read(&neighbour.store) {
                 self.add(&neighbour, &chain);

@@ -11,8 +11,8 @@ use super::chain::{Chain, Health, Link, is_store, repository_of};
 use super::connectivity;
 use super::dependents::Dependents;
 use super::lender::Lenders;
-use super::nearby::Nearby;
 use crate::error::Result;
+use crate::git::nearby::{self, Nearby};
 use crate::git::{ObjectId, refs};
 use crate::sys::{access, identity, input, paths};
 
@@ -210,16 +210,7 @@ impl Donors {
     fn other_stores(&mut self, borrower: &Borrower, links: &[&Link]) -> Vec<PathBuf> {
         let mut places = vec![paths::parent(borrower.repo().home())];
         for link in links {
-            let old_place = repository_of(&link.resolved);
-            let Some(surviving) = old_place.ancestors().skip(1).find(|folder| folder.is_dir())
-            else {
-                continue;
-            };
-            places.push(surviving);
-            // A whole folder of repositories has gone, perhaps into an attic beside its old home.
-            if surviving != paths::parent(old_place) {
-                places.extend(surviving.parent());
-            }
+            places.extend(nearby::around_old_place(repository_of(&link.resolved)));
         }
         // Pack files are taken as they are, so unasked we take none from a stranger.
         let user_of = |path: &Path| access::owner_of(path).map(|owner| owner.user);
@@ -250,14 +241,7 @@ fn most_alike_first(mut stores: Vec<PathBuf>, links: &[&Link], used: &[PathBuf])
 
 /// Counts the parts at the end that a store's path shares with that of one of the links.
 fn shared_ending(store: &Path, links: &[&Link]) -> usize {
-    let shared = |link: &&Link| {
-        store
-            .iter()
-            .rev()
-            .zip(link.resolved.iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count()
-    };
+    let shared = |link: &&Link| paths::shared_ending(store, &link.resolved);
     links.iter().map(shared).max().unwrap_or(0)
 }
 

@@ -11,7 +11,7 @@ pub mod connectivity;
 pub mod dependents;
 pub mod donors;
 pub mod lender;
-mod nearby;
+pub mod moved;
 mod reach;
 pub mod release;
 pub mod repair;

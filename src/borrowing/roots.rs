@@ -24,7 +24,9 @@ pub enum RootKind {
     Index,
     Ref(String),
     Operation(Operation),
+    /// All reflogs but those of the remote-tracking refs.
     Reflogs,
+    TrackingReflogs,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +52,7 @@ impl Display for RootName {
             RootKind::Index => f.write_str("the index")?,
             RootKind::Ref(name) => f.write_str(name)?,
             RootKind::Operation(operation) => write!(f, "the unfinished {operation}")?,
-            RootKind::Reflogs => f.write_str("the reflogs")?,
+            RootKind::Reflogs | RootKind::TrackingReflogs => f.write_str("the reflogs")?,
         }
         match &self.worktree {
             Some(worktree) => write!(f, " of worktree {}", show(worktree)),
@@ -131,7 +133,11 @@ pub(super) fn required(repo: &Repo) -> Result<Vec<Root>> {
         }
         add(
             RootKind::Reflogs,
-            edges(refs::logged(&worktree, Reflog::All)?),
+            edges(refs::logged(&worktree, Reflog::AllButTracking)?),
+        );
+        add(
+            RootKind::TrackingReflogs,
+            edges(refs::logged(&worktree, Reflog::Tracking)?),
         );
     }
     Ok(roots)

@@ -373,6 +373,58 @@ pub enum Hint {
     FreeDiskSpaceOrRepack,
     #[strum(to_string = "run this without --repack")]
     LeaveOutRepack,
+    #[strum(
+        to_string = "name a place on the same volume; or leave out --to, move it yourself, and then mend it"
+    )]
+    MoveByHand,
+    #[strum(to_string = "wait until it has ended, or have it leave that folder")]
+    WaitForProcess,
+
+    // These are about `git upkeep` and its `mend`.
+    #[strum(to_string = "run `{git} upkeep mend{scope}`")]
+    Mend { git: GitAt, scope: Arguments },
+    #[strum(to_string = "`git upkeep --all` audits the repositories below this folder")]
+    AuditBelow,
+    #[strum(to_string = "if its repository has moved, mend a folder above both with --all")]
+    MendAboveBoth,
+    #[strum(to_string = "if the two belong together, run `{command}`")]
+    LinkByHand { command: RecoveryCommand },
+    #[strum(
+        to_string = "if it has moved, run mend in its new place; if not, `{command}` brings it back"
+    )]
+    RestoreUnlessMoved { command: RecoveryCommand },
+    #[strum(to_string = "to take it off the list here: `mv {admin} {free}`")]
+    SetRegistrationAside { admin: Quoted, free: Quoted },
+    #[strum(
+        to_string = "`{git} alternates-fix --fetch` asks the remotes too, and --search a backup"
+    )]
+    FetchLostObjects { git: GitAt },
+    #[strum(to_string = "if that is the one: `{git} config --fixed-value --replace-all{change}`")]
+    SetRemoteUrl { git: GitAt, change: Arguments },
+    #[strum(to_string = "`{git} status` says how to go on")]
+    SeeStatus { git: GitAt },
+    #[strum(to_string = "once the cause is gone, run `{git} upkeep save`")]
+    SaveAgain { git: GitAt },
+    #[strum(to_string = "run `{git} wt-guard install{options}`")]
+    InstallHook { git: GitAt, options: Arguments },
+
+    // These are about `git upkeep setup`.
+    #[strum(
+        to_string = "`git upkeep setup` guards the agents, and with --root also prunes each hour"
+    )]
+    SetUp,
+    #[strum(
+        to_string = "see that {scheduler} is running; `git upkeep setup` installs the job again"
+    )]
+    SetUpAgain { scheduler: String },
+    #[strum(to_string = "setup starts afresh after `rm {file}`")]
+    RemoveSetupRecord { file: Quoted },
+    #[strum(to_string = "install all five programs of git-upkeep in one folder")]
+    InstallAll,
+    #[strum(to_string = "install cron, or leave out --root")]
+    InstallCron,
+    #[strum(to_string = "name a folder above")]
+    NameOtherRoot,
 }
 
 impl serde::Serialize for Hint {

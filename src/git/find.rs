@@ -40,6 +40,8 @@ pub struct Found {
     /// Every worktree and bare repository that was met.
     pub worktrees: Vec<Repo>,
     pub unreadable: Vec<Unreadable>,
+    /// The folders whose `.git` leads to no repository.
+    pub dead_ends: Vec<PathBuf>,
 }
 
 impl Found {
@@ -55,12 +57,21 @@ impl Found {
 
     pub fn and(mut self, other: Self) -> Self {
         self.worktrees.extend(other.worktrees);
+        self.dead_ends.extend(other.dead_ends);
         if !other.unreadable.is_empty() {
             self.unreadable.extend(other.unreadable);
             self.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
             self.unreadable.dedup_by(|a, b| a.path == b.path);
         }
         self
+    }
+
+    /// Gives the folders that are linked worktrees, or may have been.
+    pub fn folders_with_a_gitlink(&self) -> impl Iterator<Item = &PathBuf> {
+        let linked = self.worktrees.iter().filter(|repo| repo.is_linked());
+        linked
+            .filter_map(|repo| repo.work_tree.as_ref())
+            .chain(&self.dead_ends)
     }
 
     /// Gives each repository once, by its main checkout where that was met.
@@ -110,6 +121,17 @@ pub fn submodules_of_worktree(git_dir: &Path) -> Found {
     visit(&git_dir.join("modules"), Extent::EVERYTHING, 0)
 }
 
+/// Finds the repositories that lie in what we have saved of another one. An undo would bring them back.
+pub fn in_rescues(repo: &Repo) -> Found {
+    let mut found = visit(&repo.own_path("rescues"), Extent::EVERYTHING, 0);
+    let own_files = repo.own_path("");
+    found
+        .worktrees
+        .retain(|saved| saved.common_dir.starts_with(&own_files));
+    found.dead_ends.clear();
+    found
+}
+
 #[derive(Clone, Copy)]
 struct Extent {
     depth: usize,
@@ -133,8 +155,10 @@ fn visit(folder: &Path, mut extent: Extent, depth: usize) -> Found {
             return found;
         }
     };
-    if let Some(opened) = open(folder, &listing, depth).transpose() {
-        found.add(folder, opened);
+    match open(folder, &listing, depth).transpose() {
+        Some(opened) => found.add(folder, opened),
+        None if listing.has_dot_git => found.dead_ends.push(folder.into()),
+        None => {}
     }
 
     if listing.is_git_dir {

@@ -111,13 +111,17 @@ impl IndexEntry<'_> {
 
     /// Whether this is the very file that git last saw. The index keeps only the low 32 bits of each number.
     pub fn is_same_file(&self, meta: &Metadata) -> bool {
+        self.raw.stat.ino == meta.file_id().inode as u32 && self.has_size_and_time_of(meta)
+    }
+
+    /// As [`Self::is_same_file`], where the file may have come from another volume since.
+    pub fn has_size_and_time_of(&self, meta: &Metadata) -> bool {
         let seen = &self.raw.stat;
         let modified = meta.modified_at();
         // Some builds of git record no fractions of a second.
         let same_fraction =
             seen.mtime.nsecs == 0 || seen.mtime.nsecs == modified.subsec_nanosecond() as u32;
-        seen.ino == meta.file_id().inode as u32
-            && seen.size == meta.len() as u32
+        seen.size == meta.len() as u32
             && seen.mtime.secs == modified.as_second() as u32
             && same_fraction
     }

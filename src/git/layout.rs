@@ -44,7 +44,7 @@ pub fn is_git_dir(folder: &Path) -> bool {
     Dirs::of(folder).is_some()
 }
 
-fn has_valid_head(git_dir: &Path) -> bool {
+pub fn has_valid_head(git_dir: &Path) -> bool {
     let head = git_dir.join("HEAD");
     if let Ok(target) = std::fs::read_link(&head) {
         return target.starts_with("refs");
@@ -100,6 +100,11 @@ pub fn follow(root: &Path) -> Result<Dirs, Unusable> {
 
 /// Reads a gitlink, which is a `.git` file that names the git directory.
 pub fn read_gitlink(file: &Path) -> Result<PathBuf, Unusable> {
+    read_gitlink_from(file, paths::parent(file))
+}
+
+/// As [`read_gitlink`], where a relative path starts at `start`.
+pub fn read_gitlink_from(file: &Path, start: &Path) -> Result<PathBuf, Unusable> {
     let content = input::read(file, input::SMALL).map_err(invalid)?;
     let Some(line) = content.strip_prefix(b"gitdir: ") else {
         return Err(invalid("it does not start with `gitdir: `"));
@@ -109,16 +114,19 @@ pub fn read_gitlink(file: &Path) -> Result<PathBuf, Unusable> {
     if target.is_empty() {
         return Err(invalid("it names no path"));
     }
-    Ok(identity::resolve(
-        &paths::parent(file).join(paths::from_bytes(target)),
-    ))
+    Ok(identity::resolve(&start.join(paths::from_bytes(target))))
 }
 
 /// Gives the worktree that an admin directory points back at.
 pub fn registered_root(admin: &Path) -> Option<PathBuf> {
+    registered_root_from(admin, admin)
+}
+
+/// As [`registered_root`], where a relative path starts at `start`.
+pub fn registered_root_from(admin: &Path, start: &Path) -> Option<PathBuf> {
     let line = input::read_line(&admin.join("gitdir")).filter(|line| !line.is_empty())?;
     let root = line.strip_suffix(b"/.git").unwrap_or(&line);
-    Some(identity::resolve(&admin.join(paths::from_bytes(root))))
+    Some(identity::resolve(&start.join(paths::from_bytes(root))))
 }
 
 /// Gives the main checkout of a common directory, or the directory itself if it is bare or stands apart.
@@ -139,18 +147,40 @@ pub fn usual_work_tree(dirs: &Dirs) -> Option<PathBuf> {
     (home != dirs.common_dir).then(|| home.into())
 }
 
+/// How the two ends of a worktree's link name each other.
+#[derive(Clone, Copy, Debug)]
+pub enum LinkStyle {
+    Absolute,
+    Relative,
+}
+
+impl LinkStyle {
+    fn spell(self, from: &Path, to: &Path) -> PathBuf {
+        match self {
+            Self::Absolute => to.into(),
+            Self::Relative => paths::way_between(from, to),
+        }
+    }
+}
+
 /// Writes the pointer from an admin directory back to its worktree.
-pub fn point_back(admin: &Path, root: &Path) -> Result<()> {
+pub fn point_back(admin: &Path, root: &Path, style: LinkStyle) -> Result<()> {
+    let way = style.spell(admin, root);
     write::replace(
         &admin.join("gitdir"),
-        &[paths::bytes(root), b"/.git\n"].concat(),
+        &[paths::bytes(&way), b"/.git\n"].concat(),
     )
 }
 
 /// Writes the gitlink of a worktree.
-pub fn point_at(root: &Path, admin: &Path) -> Result<()> {
+pub fn point_at(root: &Path, admin: &Path, style: LinkStyle) -> Result<()> {
+    write_gitlink(root, &style.spell(root, admin))
+}
+
+/// Writes a gitlink with `target` spelled just as it is given.
+pub fn write_gitlink(root: &Path, target: &Path) -> Result<()> {
     write::replace(
         &root.join(".git"),
-        &[b"gitdir: ", paths::bytes(admin), b"\n"].concat(),
+        &[b"gitdir: ", paths::bytes(target), b"\n"].concat(),
     )
 }

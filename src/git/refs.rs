@@ -14,6 +14,8 @@ use crate::error::{Cannot, Error, Result};
 use crate::sys::{files, input};
 use crate::text::show;
 
+pub const TRACKING_REFS: &str = "refs/remotes/";
+
 /// Git's own limit for a symbolic ref that names another.
 const DEEPEST_SYMBOLIC_REF: usize = 5;
 
@@ -30,7 +32,7 @@ pub fn branch_ref(branch: &str) -> String {
 /// Gives `main` for `refs/heads/main`, and `origin/main` for `refs/remotes/origin/main`.
 pub fn short(name: &str) -> &str {
     name.strip_prefix(BRANCHES)
-        .or(name.strip_prefix("refs/remotes/"))
+        .or(name.strip_prefix(TRACKING_REFS))
         .unwrap_or(name)
 }
 
@@ -208,11 +210,14 @@ pub fn private(repo: &Repo) -> Result<Vec<Ref>> {
     Ok(refs)
 }
 
+#[derive(Clone, Copy)]
 pub enum Reflog<'a> {
     Head,
     Branch(&'a str),
-    /// Every reflog of the git directory.
-    All,
+    /// Every reflog of the git directory but those of [`Self::Tracking`].
+    AllButTracking,
+    /// The reflogs of the remote-tracking refs. In a reftable they count among the others.
+    Tracking,
 }
 
 /// Gives every commit that a reflog names.
@@ -223,17 +228,23 @@ pub fn logged(repo: &Repo, reflog: Reflog) -> Result<BTreeSet<ObjectId>> {
         let git = match reflog {
             Reflog::Head => git.args(["--walk-reflogs", "HEAD"]),
             Reflog::Branch(branch) => git.args(["--walk-reflogs", &branch_ref(branch)]),
-            Reflog::All => git.args(["--reflog", "--no-walk"]),
+            Reflog::AllButTracking => git.args(["--reflog", "--no-walk"]),
+            Reflog::Tracking => return Ok(BTreeSet::new()),
         };
         return Ok(git.arg("--").run()?.lines().filter_map(parse_id).collect());
     }
+    let of_tracking_refs = repo.git_dir.join("logs").join(TRACKING_REFS);
     let logs = match reflog {
         Reflog::Head => repo.git_dir.join("logs/HEAD"),
         Reflog::Branch(branch) => repo.common_dir.join("logs").join(branch_ref(branch)),
-        Reflog::All => repo.git_dir.join("logs"),
+        Reflog::AllButTracking => repo.git_dir.join("logs"),
+        Reflog::Tracking => of_tracking_refs.clone(),
     };
     let mut ids = BTreeSet::new();
     files::for_each_file(&logs, |log| {
+        if matches!(reflog, Reflog::AllButTracking) && log.starts_with(&of_tracking_refs) {
+            return Ok(());
+        }
         for entry in input::read_or_empty(log, input::LARGE)?.lines() {
             // Each entry starts with the old id and the new one.
             ids.extend(entry.split_str(" ").take(2).filter_map(parse_id));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::format::Format;
-use super::layout::{self, Dirs, Unusable};
+use super::layout::{self, Dirs, LinkStyle, Unusable};
 use super::run::Git;
 use super::settings::Settings;
 use super::{config_files, handover};
@@ -254,6 +254,17 @@ impl Repo {
     /// Says how far our own files are opened to other users.
     pub fn sharing(&self) -> Result<Sharing> {
         config_files::sharing(&self.dirs())
+    }
+
+    /// Links are relative only where git has made one so before, since an older git would take them for broken.
+    pub fn link_style(&self) -> Result<LinkStyle> {
+        let settings = config_files::read_about("relative", Some(&self.common().dirs()))?;
+        if settings.is_on("extensions.relativeWorktrees")?
+            && settings.is_on("worktree.useRelativePaths")?
+        {
+            return Ok(LinkStyle::Relative);
+        }
+        Ok(LinkStyle::Absolute)
     }
 
     pub fn dirs(&self) -> Dirs {

@@ -32,7 +32,7 @@ impl Adoption {
             root: root.into(),
             old_gitlink,
         };
-        if let Err(error) = write::keeping_time(root, || layout::point_at(root, &admin)) {
+        if let Err(error) = write::keeping_time(root, || layout::write_gitlink(root, &admin)) {
             write::remove(&admin)?;
             return Err(error);
         }

@@ -21,6 +21,7 @@ pub mod lifetime;
 mod loss;
 pub mod place;
 pub mod record;
+pub mod relink;
 pub mod remains;
 pub mod removal;
 pub mod repair;

@@ -18,6 +18,7 @@ use crate::sys::{files, identity, paths};
 use crate::text::{name_for_branch, show};
 use crate::worktree::expected::ExpectedRoot;
 use crate::worktree::gitlink::Flaw;
+use crate::worktree::moves::{self, LooseFolder};
 use crate::worktree::sightings::{self, Sighting};
 
 /// Claude Code names a worktree's branch by putting this before the name of its folder, and so do we.
@@ -66,6 +67,9 @@ impl Display for Whereabouts<'_> {
 impl Remains {
     /// Asks each repository that may know the worktree, and takes the answer of the one that knows most.
     pub fn find(expected: &ExpectedRoot, flaw: &Flaw) -> Self {
+        if let Some(moved) = Self::after_a_move(expected, flaw) {
+            return moved;
+        }
         let nothing = Self::nothing(&expected.root, flaw.clone());
         let sighting = sightings::latest(&expected.root)
             .filter(|seen| identity::is_same_name(&seen.root, &expected.root));
@@ -97,6 +101,25 @@ impl Remains {
         best.unwrap_or(nothing)
     }
 
+    /// Gives `None` unless a move or a copy has only cut the link, and we can tell where its other end is.
+    fn after_a_move(expected: &ExpectedRoot, flaw: &Flaw) -> Option<Self> {
+        let folder = LooseFolder::at(&expected.root)?;
+        let admin = moves::pair_up(&[folder], &[], &expected.repos)
+            .pairs
+            .pop()?
+            .admin;
+        let repo = Repo::open(admin.common_dir(), None)
+            .and_then(Repo::trusted)
+            .ok()?;
+        let mut remains = Self {
+            repo: Some(repo.clone()),
+            admin: Some(admin.admin),
+            ..Self::nothing(&expected.root, flaw.clone())
+        };
+        let _ = remains.look_in(&repo, None);
+        Some(remains)
+    }
+
     pub(super) fn nothing(root: &Path, flaw: Flaw) -> Self {
         Self {
             root: root.into(),
@@ -111,15 +134,10 @@ impl Remains {
     }
 
     /// Looks in one repository. `admin` is the worktree's admin directory, if the caller knows it.
-    pub(super) fn in_repo(
-        repo: &Repo,
-        root: &Path,
-        flaw: Flaw,
-        admin: Option<PathBuf>,
-    ) -> Result<Self> {
+    pub fn in_repo(repo: &Repo, root: &Path, flaw: Flaw, admin: Option<PathBuf>) -> Result<Self> {
         let mut remains = Self {
             repo: Some(repo.clone()),
-            admin,
+            admin: admin.filter(|admin| is_admin_of(repo, admin)),
             ..Self::nothing(root, flaw)
         };
         remains.look_in(repo, None)?;
@@ -132,14 +150,9 @@ impl Remains {
             Flaw::Moved { admin } => Some(admin),
             _ => registration.as_ref().map(|listed| &listed.admin),
         };
-        let is_alive = |admin: &PathBuf| {
-            Dirs::of(admin).is_some_and(|dirs| dirs.common_dir == repo.common_dir)
-        };
-        self.admin = self
-            .admin
-            .take()
-            .filter(is_alive)
-            .or(admin.cloned().filter(is_alive));
+        if self.admin.is_none() {
+            self.admin = admin.filter(|admin| is_admin_of(repo, admin)).cloned();
+        }
 
         let timeline = Timeline::read(repo)?;
         let last_here = timeline
@@ -262,11 +275,14 @@ impl Remains {
     }
 
     pub fn recovery_command(&self) -> RecoveryCommand {
-        let git = if self.repo.is_some() {
+        self.recovery_command_with(if self.repo.is_some() {
             GitAt::Here
         } else {
             GitAt::Unknown
-        };
+        })
+    }
+
+    pub fn recovery_command_with(&self, git: GitAt) -> RecoveryCommand {
         let root = self.root.as_path().into();
         if self.head.is_some() || self.admin.is_some() {
             return RecoveryCommand::Restore { git, root };
@@ -281,4 +297,8 @@ impl Remains {
             RecoveryCommand::RestoreOnNewBranch { git, root, branch }
         }
     }
+}
+
+fn is_admin_of(repo: &Repo, admin: &Path) -> bool {
+    Dirs::of(admin).is_some_and(|dirs| dirs.common_dir == repo.common_dir)
 }

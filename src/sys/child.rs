@@ -1,5 +1,6 @@
 //! Child processes that must not outlive us, get our signals, or run on without us.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output, Stdio};
@@ -134,13 +135,31 @@ pub fn run_to_end(command: &mut Command) -> io::Result<u8> {
 
 /// Runs a command that may hang. After `limit` it is ended with all that it started, and the result is `None`.
 pub fn output_within(command: &mut Command, limit: Option<Duration>) -> io::Result<Option<Output>> {
+    finish_within(command.stdin(Stdio::null()), limit)
+}
+
+/// As [`output_within`], with `input` on the command's stdin.
+pub fn feed_within(
+    command: &mut Command,
+    input: &[u8],
+    limit: Duration,
+) -> io::Result<Option<Output>> {
+    finish_within(command.stdin(file_with(input)?), Some(limit))
+}
+
+/// Unlike a pipe, a file holds up nobody if it is never read.
+fn file_with(content: &[u8]) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(content)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn finish_within(command: &mut Command, limit: Option<Duration>) -> io::Result<Option<Output>> {
     watch_signals();
     own_session(command);
     end_with_us(command);
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
     let group = child.id() as i32;
     GROUP.store(group, SeqCst);
@@ -185,12 +204,9 @@ fn read_in_background(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receive
 
 /// Starts a command with `input` on its stdin and never waits for it. It holds none of our pipes.
 pub fn start_and_forget(command: &mut Command, input: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::tempfile()?;
-    file.write_all(input)?;
-    file.rewind()?;
     own_session(command);
     command
-        .stdin(file)
+        .stdin(file_with(input)?)
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
@@ -199,11 +215,8 @@ pub fn start_and_forget(command: &mut Command, input: &[u8]) -> io::Result<()> {
 
 /// Gives `text` to a pager, which is a shell command, and waits until the person has left it.
 pub fn page(pager: &str, text: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::tempfile()?;
-    file.write_all(text)?;
-    file.rewind()?;
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", pager]).stdin(file);
+    command.args(["-c", pager]).stdin(file_with(text)?);
     // Git gives these to its pager, so that colours show and a short text needs no key.
     for (name, value) in [("LESS", "FRX"), ("LV", "-c")] {
         if std::env::var_os(name).is_none() {

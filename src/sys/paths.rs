@@ -46,6 +46,24 @@ pub fn way_between(from: &Path, to: &Path) -> PathBuf {
     up.chain(to.iter().skip(shared)).collect()
 }
 
+/// Gives the places at which `old` may be if it has moved along with `anchor`: each ending of it, the longest first,
+/// below each folder at or above `anchor`. The old place itself is among them.
+pub fn places_after_a_move<'a>(
+    old: &'a Path,
+    anchor: &'a Path,
+) -> impl Iterator<Item = PathBuf> + 'a {
+    (1..old.iter().count()).flat_map(move |left_out| {
+        let ending: PathBuf = old.iter().skip(left_out).collect();
+        anchor.ancestors().map(move |above| above.join(&ending))
+    })
+}
+
+/// Counts the parts that two paths share at their ends.
+pub fn shared_ending(a: &Path, b: &Path) -> usize {
+    let backwards = a.iter().rev().zip(b.iter().rev());
+    backwards.take_while(|(a, b)| a == b).count()
+}
+
 /// Whether a relative path stays below the folder at which it starts.
 pub fn stays_below(relative: &Path) -> bool {
     relative

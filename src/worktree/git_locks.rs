@@ -5,12 +5,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::locks::{LockName, RepoLock};
 use crate::error::Result;
 use crate::git::repo::Repo;
 use crate::git::{find, registry};
 use crate::sys::meta::Meta;
 use crate::sys::process::ProcessTable;
-use crate::sys::{access, files, paths};
+use crate::sys::{access, files, input, paths};
 
 /// These are named one by one, since other tools and people's scripts keep lock files in a git directory too.
 const OF_A_WORKTREE: [&str; 13] = [
@@ -42,7 +43,11 @@ const OF_A_REPOSITORY: [&str; 9] = [
 /// Every `*.lock` in these folders is git's.
 const FOLDERS_OF_REFS: [&str; 2] = ["refs", "reftable"];
 
-/// Our commands hold a lock of git's only through a git that they start.
+/// The lock of `git maintenance`, in the folder of objects.
+pub const MAINTENANCE_LOCK: &str = "maintenance.lock";
+/// A repair of the objects takes some of git's locks itself, and writes this into them.
+pub const REPAIR_MARK: &[u8] = b"git alternates-fix\n";
+/// Otherwise our commands hold a lock of git's only through a git that they start.
 const OUR_VERBS: [&str; 5] = ["alternates-fix", "fresh", "upkeep", "wt-guard", "wt-prune"];
 /// A git that we cannot see, as in another container, holds most locks for a moment. One that lasts so long is no
 /// such lock.
@@ -72,26 +77,34 @@ pub fn beside_the_index(worktree: &Repo) -> Result<Vec<GitLock>> {
 }
 
 fn files_of(repo: &Repo) -> Vec<PathBuf> {
-    let mut found: Vec<_> = OF_A_WORKTREE
-        .iter()
-        .map(|name| repo.git_dir.join(name))
-        .collect();
-    found.extend(
-        OF_A_REPOSITORY
-            .iter()
-            .map(|name| repo.common_dir.join(name)),
-    );
-    found.retain(|path| files::exists(path));
-    let mut git_dirs = vec![&repo.git_dir, &repo.common_dir];
-    git_dirs.dedup();
-    for git_dir in git_dirs {
-        for folder in FOLDERS_OF_REFS {
-            found.extend(files::named_below(&git_dir.join(folder), |name| {
-                name.ends_with(b".lock")
-            }));
-        }
+    let mut found = own_files(repo);
+    if repo.is_linked() {
+        found.extend(files_in(&repo.common_dir, &OF_A_REPOSITORY));
     }
     found.sort();
+    found
+}
+
+/// Gives the lock files that git keeps for one worktree. For the main checkout, those of the repository are among them.
+pub fn own_files(worktree: &Repo) -> Vec<PathBuf> {
+    if worktree.is_linked() {
+        return files_in(&worktree.git_dir, &OF_A_WORKTREE);
+    }
+    files_in(
+        &worktree.git_dir,
+        &[&OF_A_WORKTREE[..], &OF_A_REPOSITORY].concat(),
+    )
+}
+
+/// Gives those of the named files that are in a git directory, and the locks of its refs.
+fn files_in(git_dir: &Path, names: &[&str]) -> Vec<PathBuf> {
+    let mut found: Vec<_> = names.iter().map(|name| git_dir.join(name)).collect();
+    found.retain(|path| files::exists(path));
+    for folder in FOLDERS_OF_REFS {
+        found.extend(files::named_below(&git_dir.join(folder), |name| {
+            name.ends_with(b".lock")
+        }));
+    }
     found
 }
 
@@ -134,6 +147,12 @@ fn possible_holder(
     owner: u32,
     processes: &ProcessTable,
 ) -> Result<Option<String>> {
+    if input::read(lock, input::SMALL).is_ok_and(|content| content == REPAIR_MARK) {
+        let repair = RepoLock::new(worktree, LockName::Objects(paths::parent(lock).into()));
+        return Ok(repair
+            .holder()?
+            .map(|holder| format!("{holder} is repairing the objects")));
+    }
     let mut folders = vec![worktree.git_dir.clone()];
     folders.extend(worktree.work_tree.clone());
     let is_own = OF_A_WORKTREE

@@ -12,6 +12,7 @@ pub mod gitlink;
 pub mod last_use;
 mod listed_roots;
 pub mod locks;
+pub mod moves;
 pub mod nested;
 pub mod orphans;
 pub mod quick_scan;

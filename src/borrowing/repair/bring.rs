@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::claim::MARK;
 use crate::borrowing::borrower::{Borrower, lfs_objects};
 use crate::borrowing::store::{Store, StoreListing, has_content, loose_path};
 use crate::error::{Cannot, Error, Hint, Result};
@@ -16,6 +15,7 @@ use crate::git::{ObjectId, parse_id};
 use crate::sys::meta::Meta;
 use crate::sys::{access, copy, files, identity, input, paths, write};
 use crate::text::{show, size};
+use crate::worktree::git_locks::REPAIR_MARK;
 
 /// These are the files of a pack. Git sees the pack once the last is there.
 const PACK_PARTS: [&str; 5] = ["pack", "promisor", "mtimes", "rev", "idx"];
@@ -161,7 +161,7 @@ impl<'a> Bringer<'a> {
         let own = self.name_for(index);
         self.make_folder(paths::parent(&own))?;
         // Without this, a `git repack -l` here would take the pack for a needless copy of the lender's.
-        write::create(&own.with_extension("keep"), MARK)?;
+        write::create(&own.with_extension("keep"), REPAIR_MARK)?;
         for part in PACK_PARTS {
             let to = own.with_extension(part);
             if files::exists(&to) || self.bring_file(&index.with_extension(part), &to)? {

@@ -14,16 +14,14 @@ use crate::sys::lock::Lock;
 use crate::sys::meta::Meta;
 use crate::sys::{input, process, write};
 use crate::text::show;
+use crate::worktree::git_locks::{self, GitLock, MAINTENANCE_LOCK, REPAIR_MARK};
 use crate::worktree::locks::{LockName, RepoLock};
-
-/// This is the content of the lock and `.keep` files that are ours.
-pub const MARK: &[u8] = b"git alternates-fix\n";
 
 const WAIT_FOR_OTHER_REPAIR: Duration = Duration::Seconds(600);
 /// `git gc` believes a `gc.pid` for this long.
 const GC_PID_LIFETIME: Duration = Duration::Seconds(12 * 3600);
 
-/// Keeps other repairs, git's own writers of the alternates file, and `git gc` away, until it is dropped.
+/// Keeps other repairs, git's own writers of the alternates file, `git gc` and `git maintenance` away, until it is dropped.
 pub struct Claim {
     store: PathBuf,
     gc_pid_files: Vec<PathBuf>,
@@ -39,7 +37,7 @@ fn gits_lock(store: &Path) -> PathBuf {
 }
 
 fn is_ours(file: &Path) -> bool {
-    input::read(file, input::SMALL).is_ok_and(|content| content == MARK)
+    input::read(file, input::SMALL).is_ok_and(|content| content == REPAIR_MARK)
 }
 
 impl Claim {
@@ -55,7 +53,7 @@ impl Claim {
             clear_temporary_files(borrower)?;
         }
         let lock = gits_lock(&borrower.store);
-        if !write::create(&lock, MARK)? && !is_ours(&lock) {
+        if !write::create(&lock, REPAIR_MARK)? && !is_ours(&lock) {
             let message = format!("{} exists, so git may be writing the file", show(&lock));
             return Err(Error::new(message).hint(Hint::RemoveAlternatesLock { lock: lock.into() }));
         }
@@ -64,7 +62,27 @@ impl Claim {
             hold_off_gc(&file, now)?;
             claim.gc_pid_files.push(file);
         }
+        hold_off_maintenance(borrower)?;
         Ok(claim)
+    }
+}
+
+/// `git maintenance run` stands back while its lock is there, be that ours or a leftover. It does not read `gc.pid`.
+fn hold_off_maintenance(borrower: &Borrower) -> Result<()> {
+    let lock = borrower.store.join(MAINTENANCE_LOCK);
+    if write::create(&lock, REPAIR_MARK)? || is_ours(&lock) {
+        return Ok(());
+    }
+    match git_locks::judge(borrower.repo(), vec![lock.clone()])?.pop() {
+        Some(GitLock {
+            why_in_use: Some(why),
+            ..
+        }) => Err(
+            Error::new(format!("`git maintenance` may be at work there: {why}"))
+                .hint(Hint::WaitForGc),
+        ),
+        Some(_leftover) => Ok(()),
+        None => write::create(&lock, REPAIR_MARK).map(drop),
     }
 }
 
@@ -113,8 +131,10 @@ impl Drop for Claim {
         for file in &self.gc_pid_files {
             let _ = write::remove(file);
         }
-        if is_ours(&gits_lock(&self.store)) {
-            let _ = write::remove(&gits_lock(&self.store));
+        for lock in [self.store.join(MAINTENANCE_LOCK), gits_lock(&self.store)] {
+            if is_ours(&lock) {
+                let _ = write::remove(&lock);
+            }
         }
     }
 }

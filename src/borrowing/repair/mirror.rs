@@ -51,7 +51,7 @@ impl Mirrors {
             ])
             .run()?;
         write::make_folders(&store.join("pack"))?;
-        let limit = time_limit(repo)?;
+        let limit = fetch_time_limit(repo)?;
         if let Err(error) = fetch_into(&store, repo, &url)?
             .arg("+refs/*:refs/*")
             .run_within(limit)
@@ -76,7 +76,7 @@ impl Mirrors {
         let Some(Some(mirror)) = self.made.get(&url) else {
             return Ok(None);
         };
-        let limit = time_limit(repo)?;
+        let limit = fetch_time_limit(repo)?;
         let mut has_gained = false;
         for id in ids.iter().take(MOST_IDS) {
             if self.asked.insert((url.clone(), *id)) {
@@ -89,7 +89,7 @@ impl Mirrors {
     }
 }
 
-fn time_limit(repo: &Repo) -> Result<Option<std::time::Duration>> {
+pub fn fetch_time_limit(repo: &Repo) -> Result<Option<std::time::Duration>> {
     Ok(repo
         .settings()?
         .parsed("alternates-fix.timeout")?

@@ -9,8 +9,10 @@ mod heal;
 mod mirror;
 mod pack;
 mod repairer;
+mod repoint;
 
 pub use bring::bytes_to_copy;
 pub use claim::clear_leftovers;
-pub use mirror::is_mirror;
+pub use mirror::{fetch_time_limit, is_mirror};
 pub use repairer::{Repair, RepairOptions, Repaired, Repairer, Work};
+pub use repoint::repoint;

@@ -1,10 +1,10 @@
 //! The steps of each repair.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::claim::Claim;
 use super::mirror::{Mirrors, is_mirror};
+use super::repoint::{backup_name, replace_entries};
 use super::{bring, heal, pack};
 use crate::borrowing::alternates_file;
 use crate::borrowing::audit::{Audit, State};
@@ -12,10 +12,10 @@ use crate::borrowing::borrower::{Borrower, uses_lfs};
 use crate::borrowing::chain::Chain;
 use crate::borrowing::connectivity::{self, Connectivity};
 use crate::borrowing::donors::{Donors, Recovery};
+use crate::borrowing::moved::MovedLenders;
 use crate::error::{Error, Hint, Result};
 use crate::sys::clock::Clock;
-use crate::sys::{files, paths, write};
-use crate::text::stamp;
+use crate::sys::{files, write};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Repair {
@@ -24,6 +24,8 @@ pub enum Repair {
     /// Find the missing objects first.
     Recover,
     DropDeadEntries,
+    /// Point the dead entries at the lenders that have moved along with the borrower.
+    FollowMove,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,6 +47,8 @@ pub enum Work {
     Salvaged(Connectivity),
     MendedWithLender,
     DoneByAnotherRun,
+    /// Once its dead tracking refs were set aside, nothing else was left to do.
+    NothingElse,
 }
 
 #[derive(Debug)]
@@ -58,7 +62,7 @@ pub struct Repaired {
 }
 
 impl Repaired {
-    fn new(work: Work, state: State) -> Self {
+    pub fn new(work: Work, state: State) -> Self {
         Self {
             work,
             state,
@@ -83,14 +87,6 @@ struct Claimed<'a> {
 }
 
 impl Claimed<'_> {
-    fn dead_entries(&self) -> Vec<Range<usize>> {
-        self.chain
-            .own_links()
-            .filter(|link| link.is_dead())
-            .map(|link| link.span.clone())
-            .collect()
-    }
-
     fn sources(&self, recovery: &Recovery) -> Vec<PathBuf> {
         [self.chain.live_stores(), recovery.stores.clone()].concat()
     }
@@ -139,13 +135,19 @@ impl<'a> Repairer<'a> {
         recovery: &mut Recovery,
     ) -> Result<Repaired> {
         let chain = Chain::read(&borrower.store)?;
+        if repair == Repair::FollowMove
+            && let Some(followed) = self.follow_move(borrower, &chain)?
+        {
+            return Ok(followed);
+        }
         // Another run, or the repair of a lender, has been here since the audit.
         if chain != *audited {
             let audit = Audit::of(borrower, &self.donors.lenders, self.options.deep);
             if let Some(error) = audit.failure {
                 return Err(error);
             }
-            let may_keep_borrowing = repair == Repair::DropDeadEntries || self.options.relink;
+            let may_keep_borrowing = matches!(repair, Repair::DropDeadEntries | Repair::FollowMove)
+                || self.options.relink;
             repair = match audit.state() {
                 State::SelfContained => {
                     return Ok(Repaired::new(Work::DoneByAnotherRun, State::SelfContained));
@@ -158,6 +160,9 @@ impl<'a> Repairer<'a> {
                 _ => Repair::Detach,
             };
         }
+        if repair == Repair::FollowMove {
+            repair = Repair::Recover;
+        }
         let mut claimed = Claimed {
             borrower,
             chain,
@@ -169,6 +174,29 @@ impl<'a> Repairer<'a> {
         self.carry_out(&claimed, repair, recovery)
     }
 
+    /// Gives `None` if there is no entry of its own to change, or if that would no longer make it whole.
+    fn follow_move(&self, borrower: &Borrower, chain: &Chain) -> Result<Option<Repaired>> {
+        let moved = MovedLenders::find(borrower, chain, &self.donors.lenders)?.unwrap_or_default();
+        let Some((_, first)) = moved.entries.first() else {
+            return Ok(None);
+        };
+        let entries = moved
+            .entries
+            .iter()
+            .map(|(span, store)| (span.clone(), Some(store.as_path())));
+        let backup = replace_entries(chain, entries.collect(), self.clock.now())?;
+        let state = Audit::of(borrower, &self.donors.lenders, false).state();
+        Ok(Some(Repaired {
+            backup: Some(backup),
+            ..Repaired::new(
+                Work::Relinked {
+                    donor: first.clone(),
+                },
+                state,
+            )
+        }))
+    }
+
     fn carry_out(
         &mut self,
         claimed: &Claimed,
@@ -177,7 +205,7 @@ impl<'a> Repairer<'a> {
     ) -> Result<Repaired> {
         match repair {
             Repair::DropDeadEntries => return self.drop_dead_entries(claimed, recovery),
-            Repair::Recover => *recovery = self.find_objects(claimed)?,
+            Repair::Recover | Repair::FollowMove => *recovery = self.find_objects(claimed)?,
             Repair::Detach => {}
         }
         if !recovery.still_missing.is_empty() {
@@ -320,7 +348,7 @@ impl<'a> Repairer<'a> {
         if !files::exists(&file) {
             return Ok(None);
         }
-        let backup = self.backup_name(&file);
+        let backup = backup_name(&file, self.clock.now());
         write::rename(&file, &backup)?;
         if let Err(error) = prove() {
             write::rename(&backup, &file)?;
@@ -356,24 +384,10 @@ impl<'a> Repairer<'a> {
         Err(Error::new("a donor changed during the repair").hint(Hint::RunAgain))
     }
 
-    /// Removes the file if no entry is left. Returns the backup.
+    /// Returns the backup.
     fn replace_dead_entries(&self, claimed: &Claimed, new: Option<&Path>) -> Result<PathBuf> {
-        let content = alternates_file::replace(&claimed.chain.file, &claimed.dead_entries(), new);
-        let file = alternates_file::path_in(&claimed.borrower.store);
-        let backup = self.backup_name(&file);
-        if alternates_file::parse(&content).is_empty() {
-            write::rename(&file, &backup)?;
-        } else {
-            write::replace(&backup, &claimed.chain.file)?;
-            write::replace(&file, &content)?;
-        }
-        Ok(backup)
-    }
-
-    fn backup_name(&self, file: &Path) -> PathBuf {
-        files::free_name(&paths::suffixed(
-            file,
-            &format!(".upkeep-{}", stamp(self.clock.now())),
-        ))
+        let dead = claimed.chain.own_links().filter(|link| link.is_dead());
+        let entries = dead.map(|link| (link.span.clone(), new)).collect();
+        replace_entries(&claimed.chain, entries, self.clock.now())
     }
 }

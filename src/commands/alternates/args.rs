@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Parser;
 
 use crate::borrowing::repair::RepairOptions;
+use crate::health::borrowers::Options;
 
 /// Find and repair clones whose borrowed objects have moved, or are about to
 ///
@@ -48,12 +49,16 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn repair_options(&self) -> RepairOptions {
-        RepairOptions {
+    pub fn options(&self) -> Options {
+        let repair = RepairOptions {
             relink: self.relink,
             repack: self.repack,
             fetch: self.fetch,
             deep: self.deep,
+        };
+        Options {
+            repair,
+            ..Options::default()
         }
     }
 }

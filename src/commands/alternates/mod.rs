@@ -1,9 +1,7 @@
 //! `git alternates-fix`: finds and repairs clones whose borrowed objects have moved, or are about to.
 
-mod apply;
 mod args;
-mod case;
-mod plan;
+mod cases;
 mod report;
 mod survey;
 mod verb;

@@ -1,20 +1,17 @@
-//! Finds the repositories, audits each, and looks for the objects that its repair would need. It writes nothing.
+//! Finds the repositories that the command line means, and has them audited. It writes nothing.
 
-use std::path::Path;
-
-use rayon::prelude::*;
+use std::path::PathBuf;
 
 use super::args::Args;
-use super::case::{Case, Cases, Outcome};
-use super::plan::{self, Aim};
-use crate::borrowing::audit::{Audit, State};
-use crate::borrowing::borrower::{Borrower, store_of, uses_lfs};
-use crate::borrowing::donors::{Donors, Recovery};
+use super::cases::Cases;
+use crate::borrowing::borrower::store_of;
+use crate::borrowing::chain::Chain;
+use crate::borrowing::donors::Donors;
 use crate::borrowing::release::Release;
-use crate::borrowing::repair::{Repair, bytes_to_copy};
 use crate::commands::context::Context;
 use crate::error::Result;
 use crate::git::find::{self, Found, Unreadable};
+use crate::health::borrowers::{self, Aim};
 
 pub struct Survey {
     pub cases: Cases,
@@ -34,42 +31,37 @@ pub fn survey(args: &Args, context: &Context) -> Result<Survey> {
         None if args.all => find::under(&args.paths, &context.cwd),
         None => named_with_submodules(args, context)?,
     };
-    let repos = found.repos();
-    let mut donors = Donors::default();
-    repos.iter().for_each(|repo| donors.add(store_of(repo)));
-    let unsearched = add_searched(args, &mut donors, context);
+    let (more_stores, unsearched) = searched_stores(args, context);
     drop(spinner);
 
-    let mut list = audit_all(Borrower::group(repos), &donors, args, context);
-    let _spinner = context.activity.spinner("looking for lost objects");
-    for case in &list {
-        donors.dependents.add(&case.borrower, &case.audit.chain);
-    }
-    for case in &mut list {
-        let aim = match &release {
-            Some(release) if release.would_break(&case.audit.chain) => Aim::SelfContained,
-            Some(_) => Aim::Untouched,
-            None if args.detach => Aim::SelfContained,
-            None => Aim::Healthy,
-        };
-        if let Err(error) = prepare(case, aim, args, &mut donors) {
-            case.audit.failure = Some(error);
-            case.repair = None;
-        }
-    }
-    let blockers = release
-        .as_ref()
-        .map(|release| release.blockers(&found))
-        .unwrap_or_default();
-    let cases = Cases {
-        list,
-        release,
-        blockers,
-        unreadable: found.unreadable,
+    let aim_for = |chain: &Chain| match &release {
+        Some(release) if release.would_break(chain) => Aim::SelfContained,
+        Some(_) => Aim::Untouched,
+        None if args.detach => Aim::SelfContained,
+        None => Aim::Healthy,
     };
+    let audited = borrowers::survey(
+        found.repos(),
+        more_stores,
+        aim_for,
+        args.options(),
+        &context.activity,
+    );
+
+    let mut blockers = Vec::new();
+    let mut unreadable = found.unreadable.clone();
+    if let Some(release) = &release {
+        blockers = release.blockers(&found);
+        unreadable.extend(audited.closed_rescues);
+    }
     Ok(Survey {
-        cases,
-        donors,
+        cases: Cases {
+            list: audited.cases,
+            release,
+            blockers,
+            unreadable,
+        },
+        donors: audited.donors,
         unsearched,
     })
 }
@@ -88,88 +80,18 @@ fn named_with_submodules(args: &Args, context: &Context) -> Result<Found> {
     Ok(found)
 }
 
-/// Adds the stores under `--search`, and returns what could not be read there.
-fn add_searched(args: &Args, donors: &mut Donors, context: &Context) -> Vec<Unreadable> {
+/// Gives the stores under `--search`, and what could not be read there.
+fn searched_stores(args: &Args, context: &Context) -> (Vec<PathBuf>, Vec<Unreadable>) {
     if args.search.is_empty() {
-        return Vec::new();
+        return (Vec::new(), Vec::new());
     }
     let searched = find::under(&args.search, &context.cwd);
-    searched
-        .repos()
-        .iter()
-        .for_each(|repo| donors.add(store_of(repo)));
+    let mut stores: Vec<_> = searched.repos().iter().map(store_of).collect();
     // A backup may be no more than a folder of objects.
-    for folder in args
+    let folders = args
         .search
         .iter()
-        .filter_map(|folder| context.cwd.resolve(folder).ok())
-    {
-        if folder.join("pack").is_dir() {
-            donors.add(folder);
-        }
-    }
-    searched.unreadable
-}
-
-fn audit_all(
-    borrowers: Vec<Borrower>,
-    donors: &Donors,
-    args: &Args,
-    context: &Context,
-) -> Vec<Case> {
-    let progress = context.activity.bar("checking objects", borrowers.len());
-    let lenders = &donors.lenders;
-    let open_case = |borrower| {
-        let audit = Audit::of(&borrower, lenders, args.deep);
-        progress.step();
-        Case {
-            borrower,
-            audit,
-            repair: None,
-            recovery: Recovery::default(),
-            cost: 0,
-            outcome: Outcome::Untouched,
-        }
-    };
-    borrowers.into_par_iter().map(open_case).collect()
-}
-
-/// Decides on the repair, and finds its donors and its cost.
-fn prepare(case: &mut Case, aim: Aim, args: &Args, donors: &mut Donors) -> Result<()> {
-    let has_dead_link = case.audit.chain.has_own_dead_link();
-    let dependents = if has_dead_link {
-        donors.dependents_of(&case.borrower)
-    } else {
-        Vec::new()
-    };
-    let needy = dependents.iter().find(|dependent| {
-        matches!(
-            Audit::of(dependent, &donors.lenders, true).state(),
-            State::Broken | State::Unknown
-        )
-    });
-    case.audit.needy_dependent = needy.map(|needy| needy.repo().home()).map(Path::to_owned);
-
-    case.repair = plan::repair(case.state(), aim);
-    let Some(repair) = case.repair else {
-        return Ok(());
-    };
-    if repair == Repair::Recover || (has_dead_link && may_lack_extras(case)) {
-        case.recovery = donors.find(&case.borrower, &case.audit.chain, &dependents)?;
-    }
-    let sources = match repair {
-        Repair::Recover if args.relink => return Ok(()),
-        Repair::DropDeadEntries => case.recovery.stores.clone(),
-        Repair::Recover | Repair::Detach => {
-            [case.audit.chain.live_stores(), case.recovery.stores.clone()].concat()
-        }
-    };
-    case.cost = bytes_to_copy(&case.borrower.store, &sources)?;
-    Ok(())
-}
-
-/// Whether the lost lender may have had something that the repository works without, and would still miss.
-fn may_lack_extras(case: &Case) -> bool {
-    let walk = case.audit.connectivity.as_ref();
-    uses_lfs(&case.borrower.store) || walk.is_some_and(|walk| !walk.missing_extras.is_empty())
+        .filter_map(|folder| context.cwd.resolve(folder).ok());
+    stores.extend(folders.filter(|folder| folder.join("pack").is_dir()));
+    (stores, searched.unreadable)
 }

@@ -1,14 +1,13 @@
 //! The one verb of `git alternates-fix`. Its dry run is the audit.
 
-use super::apply::repair_all;
 use super::args::Args;
-use super::case::Outcome;
 use super::report::{self, AuditReport, Wording};
 use super::survey::{self, Survey};
 use crate::borrowing::audited;
 use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Verb};
 use crate::error::{Arguments, Hint, Result};
+use crate::health::borrowers::{Outcome, repair_all};
 use crate::text::{count, size};
 use crate::ui::{Answer, Question, Ui};
 
@@ -57,7 +56,7 @@ impl<'a> Verb for FixAlternates<'a> {
         for case in cases
             .list
             .iter_mut()
-            .filter(|case| case.has_a_cure(self.args.fetch))
+            .filter(|case| case.has_a_cure(self.args.options()))
         {
             case.outcome = Outcome::WouldRepair;
             hint = Some(Hint::RunForReal {
@@ -103,7 +102,13 @@ impl<'a> Verb for FixAlternates<'a> {
         let _ = audited::note(cases.list.iter().map(|case| &case.audit.chain));
         let mut warnings = Vec::new();
         if !self.is_declined {
-            warnings = repair_all(&mut cases.list, &mut donors, self.args, context);
+            warnings = repair_all(
+                &mut cases.list,
+                &mut donors,
+                self.args.options(),
+                context.clock,
+                &context.activity,
+            );
         }
         Ok(AuditReport {
             cases,

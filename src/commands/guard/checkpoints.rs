@@ -14,6 +14,7 @@ use crate::git::layout::home_of;
 use crate::git::repo::Repo;
 use crate::git::settings::Settings;
 use crate::git::{config_files, registry};
+use crate::machine::failed_checkpoints;
 use crate::rescue::checkpoint::{self, Request};
 use crate::rescue::lifetime::{Lifetime, Terms};
 use crate::rescue::record::{Cause, Record, Sample};
@@ -22,6 +23,7 @@ use crate::sys::clock::Clock;
 use crate::sys::{files, identity};
 use crate::text::{brief, cite, show_bytes};
 use crate::worktree::caches::Caches;
+use crate::worktree::checkout::Checkout;
 use crate::worktree::gitlink::{self, RootState};
 
 /// An entry keeps so much of a command.
@@ -219,6 +221,10 @@ impl Saver<'_> {
     fn attempt(&mut self, folder: &Path, step: impl FnOnce(&mut Self) -> Result<()>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| step(self)));
         if let Err(error) = outcome.unwrap_or_else(|_| Err(Error::new("the guard itself failed"))) {
+            if let Some(checkout) = Checkout::holding(folder) {
+                // The agent is told of the failure also if `git upkeep` cannot be.
+                let _ = failed_checkpoints::note(&checkout.top().root, &error, self.clock.now());
+            }
             self.done.failures.push((folder.into(), error));
         }
     }
@@ -247,6 +253,7 @@ impl Saver<'_> {
 
     fn save(&mut self, checkout: &Repo) -> Result<()> {
         let Some(Terms { now, lifetime }) = self.terms(checkout)? else {
+            failed_checkpoints::forget(checkout.root()?);
             return Ok(());
         };
         let (root, agent) = (checkout.root()?, self.hook.agent.to_owned());
@@ -289,6 +296,7 @@ impl Saver<'_> {
                 now,
             },
         )?;
+        failed_checkpoints::forget(root);
         if saved.is_new {
             self.done.skipped.extend(saved.gaps);
         }

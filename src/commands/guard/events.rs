@@ -1,7 +1,6 @@
 //! The event log and `wt-guard.notify`. Neither can delay or change a denial.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,19 +8,16 @@ use serde::{Deserialize, Serialize};
 use crate::agents::HookCall;
 use crate::commands::verb::Report;
 use crate::error::{Cannot, Result};
-use crate::git::config_files;
-use crate::git::layout::{Dirs, home_of};
-use crate::sys::access::Sharing;
-use crate::sys::{child, files, paths, stored, write};
+use crate::machine::logs::BoundedLog;
+use crate::machine::notifier;
+use crate::sys::{child, stored};
 use crate::text::show_bytes;
 use crate::ui::Ui;
 
-const LOG: &str = "events.jsonl";
-const OLD_LOG: &str = "events.old.jsonl";
-
-/// When the log passes this size it becomes the old log, and the one before is dropped.
-const LARGEST_LOG: u64 = 512 << 10;
-
+const LOG: BoundedLog = BoundedLog {
+    name: "events",
+    largest: 512 << 10,
+};
 /// The agent chooses most of an event's texts, and the log is to stay small.
 const LONGEST_TEXT: usize = 4096;
 
@@ -78,9 +74,9 @@ impl Event {
 pub fn record(event: Event) {
     let event = shortened(event);
     // All that we print goes to the model, which can do nothing about a failure here.
-    let _ = append(&event);
+    let _ = LOG.append(&event);
     if matches!(event.event, EventKind::Denied | EventKind::Reported) {
-        let _ = notify(&event, event.common_dir.as_deref());
+        let _ = notify(&event);
     }
 }
 
@@ -98,27 +94,10 @@ fn shortened(mut event: Event) -> Event {
     event
 }
 
-fn append(event: &Event) -> Result<()> {
-    let folder = stored::user_state_folder()?;
-    write::make_private_folder(&folder)?;
-    let log = folder.join(LOG);
-    if files::stat(&log)?.is_some_and(|meta| meta.len() > LARGEST_LOG || !meta.is_file()) {
-        write::rename(&log, &folder.join(OLD_LOG))?;
-    }
-    stored::append(&log, event, Sharing::Umask)
-}
-
-fn notify(event: &Event, common_dir: Option<&Path>) -> Result<()> {
-    let repo = common_dir.and_then(Dirs::of);
-    let settings = config_files::read_about("wt-guard", repo.as_ref())?;
-    let script = settings.bytes("wt-guard.notify").unwrap_or_default();
-    if script.is_empty() {
+fn notify(event: &Event) -> Result<()> {
+    let Some(mut command) = notifier::command(event.common_dir.as_deref())? else {
         return Ok(());
-    }
-    let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(paths::from_bytes(&script));
-    // Our own directory may be gone.
-    command.current_dir(common_dir.map_or(Path::new("/"), home_of));
+    };
     child::start_and_forget(&mut command, &stored::to_line(event)?).cannot("start wt-guard.notify")
 }
 
@@ -128,10 +107,9 @@ pub struct EventLog {
 }
 
 pub fn read_log() -> Result<EventLog> {
-    let folder = stored::user_state_folder()?;
-    let mut events = stored::load_log(&folder.join(OLD_LOG))?;
-    events.extend(stored::load_log::<Event>(&folder.join(LOG))?);
-    Ok(EventLog { events })
+    Ok(EventLog {
+        events: LOG.read()?,
+    })
 }
 
 impl Report for EventLog {

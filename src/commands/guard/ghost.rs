@@ -135,14 +135,19 @@ impl Incident {
                 remains.problem()
             ),
         ];
-        if let Some(repository) = remains.flaw.absent_repository() {
-            lines.push(format!(
+        match (remains.flaw.absent_repository(), &remains.repo) {
+            (None, _) => {}
+            (Some(_), Some(repo)) if remains.admin.is_some() => lines.push(format!(
+                "Its repository has moved to {}, and only the link between the two is cut.",
+                cite(repo.home())
+            )),
+            (Some(repository), _) => lines.push(format!(
                 "Its whole repository {} is out of sight. If this is a container, ask the person to mount that at the \
-                 same path too; nothing else is wrong then. If it has moved, `git worktree repair {}` in its new place \
+                 same path too; nothing else is wrong then. If it has moved, `git wt-guard restore {}` in its new place \
                  links the two again.",
                 cite(repository),
                 quote(&remains.root)
-            ));
+            )),
         }
         lines.extend([
             format!("Commits: {}.", remains.whereabouts()),

@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::args::InstallArgs;
-use super::self_test;
 use crate::agents::{Agent, AgentName, Features, HookCommand, Wiring};
 use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Report, Verb};
-use crate::error::{Cannot, Error, Hint, Result};
-use crate::sys::identity;
-use crate::text::{ReportPath, Tense, show};
+use crate::error::{Error, Hint, Result};
+use crate::machine::{programs, self_test};
+use crate::text::{ReportPath, Tense};
 use crate::ui::Ui;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +92,7 @@ impl Verb for Install<'_> {
         let program = if self.args.project {
             vec!["git".into(), "wt-guard".into()]
         } else {
-            vec![lasting_path()?]
+            vec![programs::lasting_path("git-wt-guard")?]
         };
         Ok(Planned::Go(InstallPlan { program, targets }))
     }
@@ -142,7 +141,7 @@ impl Install<'_> {
             for name in AgentName::all() {
                 let agent = name.agent();
                 let is_wanted = match self.direction {
-                    Direction::Install => is_set_up(agent),
+                    Direction::Install => programs::is_on_this_machine(agent),
                     Direction::Uninstall => {
                         AgentName::FIRST.contains(name)
                             || self
@@ -176,7 +175,7 @@ impl Install<'_> {
         let wiring = target.agent.wiring();
         let has_checkpoints = wiring
             .installed(&target.file)?
-            .is_some_and(|features| features.checkpoints);
+            .is_some_and(|command| command.features.checkpoints);
         let checkpoints = match self.direction {
             Direction::Install => self.args.checkpoints || has_checkpoints,
             Direction::Uninstall if !self.args.checkpoints => {
@@ -228,47 +227,11 @@ impl Install<'_> {
             warning: target
                 .agent
                 .why_hooks_are_off(&target.folder)
+                .or_else(|| target.agent.where_hooks_are_off(&target.folder))
                 .filter(|_| is_installed),
             error: changes.err(),
         }
     }
-}
-
-fn on_the_path(program: &str) -> Vec<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let candidates = std::env::split_paths(&path).map(|folder| folder.join(program));
-    candidates
-        .filter(|file| file.is_absolute() && file.is_file())
-        .collect()
-}
-
-/// Gives the name by which this program was started or is on the PATH. A package manager keeps that as a symlink, and
-/// replaces the folder that it leads to with each upgrade.
-fn lasting_path() -> Result<String> {
-    let real = identity::resolve(&std::env::current_exe().cannot("find this program")?);
-    let mut names = on_the_path("git-wt-guard");
-    names.extend(
-        std::env::args_os()
-            .next()
-            .map(PathBuf::from)
-            .filter(|name| name.is_absolute()),
-    );
-    names.retain(|name| name.ends_with("git-wt-guard") && identity::resolve(name) == real);
-    let path = names.iter().find(|name| **name != real).unwrap_or(&real);
-    let not_text = || {
-        Error::new(format!(
-            "an agent's settings cannot name {}, which is not UTF-8",
-            show(path)
-        ))
-    };
-    path.to_str()
-        .map(str::to_owned)
-        .ok_or_else(|| not_text().hint(Hint::InstallElsewhere))
-}
-
-fn is_set_up(agent: &dyn Agent) -> bool {
-    agent.users_folder().is_some_and(|folder| folder.exists())
-        || !on_the_path(agent.name()).is_empty()
 }
 
 impl Report for InstallReport {

@@ -15,7 +15,6 @@ mod memory;
 mod restore;
 mod restore_entry;
 mod rules;
-mod self_test;
 mod time_limit;
 
 pub use add::Add;

@@ -7,6 +7,7 @@ use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Report, Verb};
 use crate::error::{Error, Hint, Result};
 use crate::git::repo::Repo;
+use crate::machine::failed_checkpoints;
 use crate::rescue::checkpoint::{self, Request};
 use crate::rescue::lifetime::{Expiry, Lifetime};
 use crate::rescue::record::Cause;
@@ -109,6 +110,9 @@ impl Verb for Save<'_> {
             now: context.now(),
         };
         let saved = checkpoint::save(&worktree, &request)?;
+        if saved.untidy.is_none() {
+            failed_checkpoints::forget(worktree.root()?);
+        }
         Ok(Saved {
             worktree: worktree.root()?.into(),
             new: saved.is_new,

@@ -16,10 +16,11 @@ use crate::git::head::Head;
 use crate::git::index::Index;
 use crate::git::repo::Repo;
 use crate::git::status::Status;
-use crate::git::{checkout, layout, refs};
+use crate::git::{checkout, refs};
 use crate::rescue::entry::Contents;
 use crate::rescue::journal::{self, Task};
 use crate::rescue::lifetime::Terms;
+use crate::rescue::relink::relink;
 use crate::rescue::remains::Remains;
 use crate::rescue::timeline::Timeline;
 use crate::rescue::{checkpoint, repair};
@@ -160,15 +161,12 @@ impl Restoration {
         }
 
         let dot_git = root.join(".git");
-        if files::exists(&dot_git) {
+        // A well-formed gitlink holds nothing but a path, and is simply replaced.
+        if files::exists(&dot_git) && (self.remains.flaw.admin().is_none() || !dot_git.is_file()) {
             repair::save_file(&worktree, root, Path::new(".git"), terms)?;
-            // A well-formed gitlink holds nothing but a path, and is simply replaced.
-            if self.remains.flaw.admin().is_none() || !dot_git.is_file() {
-                tally.notes.push(set_aside(repo, &dot_git, terms.now)?);
-            }
+            tally.notes.push(set_aside(repo, &dot_git, terms.now)?);
         }
-        layout::point_back(&admin, root)?;
-        layout::point_at(root, &admin)?;
+        relink(&worktree, terms)?;
         write::remove(&admin.join(UNFINISHED))?;
         journal::close_all(repo, Task::Rebuild, root)?;
         checkout::refresh_index(&worktree);

@@ -108,7 +108,7 @@ pub fn add_empty_worktree(
     };
     prepare(&dirs.git_dir)?;
     write::remove(&temp)?;
-    layout::point_back(&dirs.git_dir, root)?;
+    layout::point_back(&dirs.git_dir, root, repo.link_style()?)?;
     Ok(dirs.git_dir)
 }
 

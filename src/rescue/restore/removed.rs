@@ -135,16 +135,17 @@ impl RemovalUndo {
         tally
             .notes
             .extend(put_head_back(&repo.sibling(admin, None), contents)?);
+        let style = repo.link_style()?;
         if self.is_folder_back {
-            layout::point_at(root, admin)?;
-            return layout::point_back(admin, root);
+            layout::point_at(root, admin, style)?;
+            return layout::point_back(admin, root, style);
         }
 
         let transit = journal.transit();
-        layout::point_back(admin, root)?;
+        layout::point_back(admin, root, style)?;
         write::make_folders(&transit)?;
         give_to_old_owner(&transit, &snapshot.saved_in.state);
-        layout::point_at(&transit, admin)?;
+        layout::point_at(&transit, admin, style)?;
         let checkout = &repo.sibling(admin, Some(&transit));
         match checkpoint {
             Some(contents) => PutBack {

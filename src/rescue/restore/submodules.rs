@@ -15,6 +15,7 @@ use crate::git::refs::{self, RefEdit};
 use crate::git::repo::Repo;
 use crate::git::run::Git;
 use crate::rescue::entry::Contents;
+use crate::rescue::relink::link_submodule;
 use crate::rescue::snapshot::Snapshot;
 use crate::sys::copy::{self, Method};
 use crate::sys::{files, identity, input, paths, write};
@@ -141,7 +142,7 @@ fn attach(worktree: &Repo, contents: &Contents, snapshot: &Snapshot) -> Result<O
         return Ok(None);
     }
     write::make_folders(&folder)?;
-    link(worktree, &git_dir, &folder, &folder)?;
+    link_submodule(worktree, &git_dir, &folder, &folder)?;
     // This undoes a `deinit`. It fails for a submodule of a submodule, which works all the same.
     let _ = worktree
         .git()
@@ -196,19 +197,6 @@ fn copy_repository(
     write::rename(&new, &git_dir).map(|()| true)
 }
 
-/// Makes a submodule's folder and its git directory point at each other. The folder is at `now`, and will be at `folder`.
-fn link(worktree: &Repo, git_dir: &Path, now: &Path, folder: &Path) -> Result<()> {
-    let git = worktree
-        .common()
-        .git()
-        .args(["config", "--file"])
-        .arg(git_dir.join("config"));
-    git.arg("core.worktree")
-        .arg(paths::way_between(git_dir, folder))
-        .run()?;
-    layout::point_at(now, &paths::way_between(folder, git_dir))
-}
-
 /// Gives a worktree the git directories of the submodules that a removal has saved, unless it has its own.
 pub fn bring_git_dirs(worktree: &Repo, snapshot: &Snapshot) -> Result<()> {
     let (saved, place) = (
@@ -253,7 +241,7 @@ pub fn relink(worktree: &Repo, set: &FileSet, root: &Path) -> Result<()> {
             &folder.join(paths::from_bytes(target)),
         ));
         if named != git_dir && layout::is_git_dir(&git_dir) {
-            link(worktree, &git_dir, &now, &folder)?;
+            link_submodule(worktree, &git_dir, &now, &folder)?;
         }
     }
     Ok(())

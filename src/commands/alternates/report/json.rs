@@ -7,10 +7,12 @@ use serde::Serialize;
 use super::summary::Summary;
 use super::wording::Wording;
 use crate::borrowing::audit::State;
+use crate::borrowing::connectivity::Connectivity;
 use crate::borrowing::release::{Blocker, Release};
 use crate::borrowing::repair::is_mirror;
-use crate::commands::alternates::case::{Case, Cases, Outcome, RepoAction};
+use crate::commands::alternates::cases::{Cases, RepoAction};
 use crate::git::find::Unreadable;
+use crate::health::borrowers::{Case, Outcome};
 use crate::sys::paths;
 use crate::text::ReportPath;
 
@@ -30,6 +32,7 @@ enum RepoRow {
         depth: Option<&'static str>,
         message: String,
         not_whole: Vec<String>,
+        refs_set_aside: Vec<String>,
         whole_branches: Option<Vec<String>>,
         backup: Option<ReportPath>,
         error: Option<String>,
@@ -97,19 +100,22 @@ impl RepoRow {
             Outcome::Failed(error) => (None, Some(error.to_string())),
             Outcome::Untouched | Outcome::WouldRepair => (None, None),
         };
-        let broken_roots = case.holes().into_iter().flat_map(|walk| &walk.broken_roots);
         let walk = case.audit.connectivity.as_ref();
         Self::Audited {
             overview: Overview {
                 path: repo.into(),
                 state: case.state(),
-                action: case.action(),
+                action: RepoAction::of(case),
                 entries: entries(case),
                 state_after: case.state_now(),
             },
             depth: walk.map(|walk| if walk.is_deep { "deep" } else { "quick" }),
             message: wording.why(case),
-            not_whole: broken_roots.map(ToString::to_string).collect(),
+            not_whole: case
+                .holes()
+                .map(Connectivity::broken_names)
+                .unwrap_or_default(),
+            refs_set_aside: case.refs_set_aside.clone(),
             whole_branches: case.holes().map(|walk| walk.whole_branches.clone()),
             backup,
             error,

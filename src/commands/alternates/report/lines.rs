@@ -8,9 +8,10 @@ use super::json::Fields;
 use super::summary::Summary;
 use super::wording::{Wording, tone};
 use crate::borrowing::audit::State;
-use crate::commands::alternates::case::{Case, Cases, Outcome};
+use crate::commands::alternates::cases::{Cases, RepoAction};
 use crate::commands::verb::Report;
 use crate::error::{Error, Hint};
+use crate::health::borrowers::{Case, Outcome};
 use crate::ui::{Tone, Ui};
 
 pub struct AuditReport<'a> {
@@ -75,7 +76,7 @@ impl AuditReport<'_> {
             if case.was_tried() && ui.is_terminal() {
                 ui.line(format!(
                     "{} {name}",
-                    ui.paint(tone, &case.action().to_string())
+                    ui.paint(tone, &RepoAction::of(case).to_string())
                 ));
             } else {
                 ui.line(format!(

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use crate::borrowing::audit::State;
-use crate::commands::alternates::case::{Cases, RepoAction};
+use crate::commands::alternates::cases::{Cases, RepoAction};
 use crate::text::count;
 
 #[derive(Default, Serialize)]
@@ -44,7 +44,7 @@ impl Summary {
                 State::Broken => summary.broken += 1,
                 State::Unknown => summary.unknown += 1,
             }
-            match case.action() {
+            match RepoAction::of(case) {
                 RepoAction::None => {}
                 RepoAction::WouldRepair => summary.would_repair += 1,
                 RepoAction::Repaired => summary.repaired += 1,

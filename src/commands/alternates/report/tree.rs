@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::wording::{Wording, tone};
 use crate::borrowing::chain::Health;
-use crate::commands::alternates::case::{Case, Cases};
+use crate::commands::alternates::cases::Cases;
+use crate::health::borrowers::Case;
 use crate::text::show;
 use crate::ui::{Tone, Ui};
 

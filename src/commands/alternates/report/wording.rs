@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use crate::borrowing::audit::State;
-use crate::borrowing::chain::{DEEPEST, Health, Link, repository_of};
+use crate::borrowing::chain::repository_of;
 use crate::borrowing::connectivity::Connectivity;
 use crate::borrowing::repair::{Repair, Repaired, Work, is_mirror};
 use crate::borrowing::roots::RootKind;
 use crate::commands::alternates::args::Args;
-use crate::commands::alternates::case::{Case, Outcome};
 use crate::git::refs;
+use crate::health::borrowers::{Case, Outcome, explain};
 use crate::sys::working_dir::WorkingDir;
-use crate::text::{count, show_bytes, size};
+use crate::text::size;
 use crate::ui::{Tone, Ui};
 
 /// So many refs are named without `-v`.
@@ -50,90 +50,8 @@ impl Wording<'_> {
         }
     }
 
-    /// Says why the repository is in the state in which it was found.
     pub fn why(&self, case: &Case) -> String {
-        let audit = &case.audit;
-        if let Some(error) = &audit.failure {
-            return error.to_string();
-        }
-        let unreferenced_in = audit
-            .connectivity
-            .as_ref()
-            .and_then(|walk| walk.unreferenced_in.as_ref());
-        match (case.state(), &audit.lender_in_temp_folder, unreferenced_in) {
-            (State::SelfContained, ..) => "borrows nothing".into(),
-            (State::AtRisk, Some(store), _) => format!(
-                "borrows from {}, which is in a temp folder",
-                self.lender(store)
-            ),
-            (State::AtRisk, _, Some(store)) => format!(
-                "borrows objects that the refs of {} no longer reach",
-                self.lender(store)
-            ),
-            (State::Stale, ..) => {
-                format!("names {}, but needs nothing from there", self.lenders(case))
-            }
-            (State::Broken, ..) => self.why_broken(case),
-            _ => format!("borrows from {}", self.lenders(case)),
-        }
-    }
-
-    fn why_broken(&self, case: &Case) -> String {
-        let lenders = self.lenders(case);
-        let missing = case
-            .audit
-            .connectivity
-            .as_ref()
-            .map_or(0, |walk| walk.missing.len());
-        if lenders.is_empty() {
-            return format!(
-                "borrows nothing, yet at least {} missing",
-                count(missing, "object")
-            );
-        }
-        match &case.audit.needy_dependent {
-            Some(needy) if missing == 0 => format!(
-                "borrows from {lenders}, and its own borrower {} lacks objects",
-                self.name(needy)
-            ),
-            _ => format!(
-                "borrows from {lenders}; at least {} missing",
-                count(missing, "object")
-            ),
-        }
-    }
-
-    /// Names the first entry that git cannot follow, or else all the lenders.
-    fn lenders(&self, case: &Case) -> String {
-        let chain = &case.audit.chain;
-        if let Some(link) = chain.links.iter().find(|link| !link.git_can_follow()) {
-            return self.bad_entry(link);
-        }
-        let live = chain.own_links().filter(|link| link.health == Health::Live);
-        live.map(|link| self.lender(&link.resolved))
-            .collect::<Vec<_>>()
-            .join(" and ")
-    }
-
-    fn bad_entry(&self, link: &Link) -> String {
-        let slip = match link.raw.as_slice() {
-            [.., b'\r'] => Some("ends in a carriage return"),
-            [0xef, 0xbb, 0xbf, ..] => Some("starts with a byte order mark"),
-            [b' ' | b'\t', ..] | [.., b' ' | b'\t'] => Some("has a blank at one end"),
-            _ => None,
-        };
-        let lender = self.lender(&link.resolved);
-        match (link.health, slip) {
-            (Health::TooDeep, _) => {
-                format!("{lender}, which is more than the {DEEPEST} links away that git follows")
-            }
-            (_, Some(slip)) => format!("'{}', an entry that {slip}", show_bytes(&link.raw)),
-            (Health::NoStore, None) => format!(
-                "{}, which is not a folder of objects",
-                self.name(&link.resolved)
-            ),
-            (_, None) => format!("{lender}, which is gone"),
-        }
+        explain(case, &self.cwd)
     }
 
     /// Says where the objects are, and what was done or would be.
@@ -149,19 +67,25 @@ impl Wording<'_> {
             lines.push(format!("found objects at {place}"));
         }
         if let Outcome::Done(repaired) = &case.outcome {
+            if !case.refs_set_aside.is_empty() {
+                lines.push(format!(
+                    "set aside {}, which no donor could make whole",
+                    some_of(&case.refs_set_aside, ui)
+                ));
+            }
             lines.push(self.work_done(repaired));
             if let Some(backup) = &repaired.backup
                 && ui.is_verbose()
             {
                 lines.push(format!("the old file is {}", self.name(backup)));
             }
-        } else if !case.was_tried() && case.has_a_cure(self.args.fetch) {
+        } else if !case.was_tried() && case.has_a_cure(self.args.options()) {
             lines.push(self.work_planned(case));
         }
         if let Some(walk) = case.holes()
             && !case.recovery.still_missing.is_empty()
         {
-            lines.extend(self.holes(walk, ui));
+            lines.extend(self.holes(case, walk, ui));
         }
         lines
     }
@@ -174,6 +98,7 @@ impl Wording<'_> {
             Work::Salvaged(_) => "added what could be had; the entry and all refs stay".into(),
             Work::MendedWithLender => "mended along with its lender".into(),
             Work::DoneByAnotherRun => "repaired by another run".into(),
+            Work::NothingElse => "it is whole again".into(),
         };
         if repaired.lacks_lfs_files {
             line += "; no donor had Git LFS files, so run `git lfs fetch --all`";
@@ -194,20 +119,26 @@ impl Wording<'_> {
         }
     }
 
-    fn holes(&self, walk: &Connectivity, ui: &Ui) -> Vec<String> {
-        let broken: Vec<_> = walk.broken_roots.iter().map(ToString::to_string).collect();
-        let mut lines = vec![format!("not whole: {}", some_of(&broken, ui))];
+    fn holes(&self, case: &Case, walk: &Connectivity, ui: &Ui) -> Vec<String> {
+        let mut lines = vec![format!("not whole: {}", some_of(&walk.broken_names(), ui))];
         if !walk.whole_branches.is_empty() {
             lines.push(format!("whole: {}", some_of(&walk.whole_branches, ui)));
         }
         if walk
             .broken_roots
             .iter()
-            .all(|root| root.kind == RootKind::Reflogs)
+            .all(|root| matches!(root.kind, RootKind::Reflogs | RootKind::TrackingReflogs))
         {
             let command =
                 "git reflog expire --stale-fix --expire=never --expire-unreachable=never --all";
             lines.push(format!("if those old entries can go: `{command}`"));
+        }
+        if case
+            .dead_refs
+            .as_ref()
+            .is_some_and(|dead| dead.are_all_that_is_broken)
+        {
+            lines.push("only remote-tracking refs name what is lost; --fetch sets them aside and fetches again".into());
         }
         let or_fetch = if self.args.fetch {
             ""

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::git::find;
-use crate::git::repo::Repo;
-use crate::sys::identity;
+use super::find::{self, Found};
+use super::repo::Repo;
+use crate::sys::{identity, paths};
 
 static TEMP_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let mut folders = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"]
@@ -34,6 +34,28 @@ fn is_somebodys_own(folder: &Path) -> bool {
     !is_shared && !TEMP_FOLDERS.iter().any(|temp| folder == temp)
 }
 
+/// Looks a few levels below a folder, unless that is everybody's.
+pub fn search(folder: &Path) -> Found {
+    if is_somebodys_own(folder) {
+        find::near(folder)
+    } else {
+        Found::default()
+    }
+}
+
+/// Gives the folders in which to look for something that is no longer at `old_place`.
+pub fn around_old_place(old_place: &Path) -> Vec<&Path> {
+    let Some(surviving) = old_place.ancestors().skip(1).find(|folder| folder.is_dir()) else {
+        return Vec::new();
+    };
+    let mut places = vec![surviving];
+    // A whole folder of repositories has gone, perhaps into an attic beside its old home.
+    if surviving != paths::parent(old_place) {
+        places.extend(surviving.parent());
+    }
+    places
+}
+
 /// Searches each folder once.
 #[derive(Default)]
 pub struct Nearby(HashMap<PathBuf, Vec<Repo>>);
@@ -41,13 +63,8 @@ pub struct Nearby(HashMap<PathBuf, Vec<Repo>>);
 impl Nearby {
     /// Gives the repositories a few levels below a folder.
     pub fn repos(&mut self, folder: &Path) -> &[Repo] {
-        let search = || {
-            if is_somebodys_own(folder) {
-                find::near(folder).repos()
-            } else {
-                Vec::new()
-            }
-        };
-        self.0.entry(folder.into()).or_insert_with(search)
+        self.0
+            .entry(folder.into())
+            .or_insert_with(|| search(folder).repos())
     }
 }
