@@ -1,4 +1,5 @@
 complete -c git-alternates-fix -l release -d 'Detach every borrower that would break if DIR were moved or deleted' -r -F
+complete -c git-alternates-fix -l to -d 'With --release, also move DIR here, and mend every link and local remote that names it' -r -F
 complete -c git-alternates-fix -l search -d 'Also look for lost objects in the repositories under DIR' -r -F
 complete -c git-alternates-fix -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_git_upkeep_global_optspecs
-    string join \n n/dry-run y/yes json color= q/quiet v/verbose install-manual= h/help V/version
+    string join \n all n/dry-run y/yes json color= q/quiet v/verbose install-manual= h/help V/version
 end
 
 function __fish_git_upkeep_needs_command
@@ -28,6 +28,7 @@ complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -l color -d 'When to
 always\t''
 never\t''"
 complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -l install-manual -d 'Install the man pages and shell completions of all five commands' -r -f -a "(__fish_complete_directories)"
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -l all -d 'Work on every repository under the roots'
 complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -s n -l dry-run -d 'Show what would change, and write nothing'
 complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -s y -l yes -d 'Do not ask before changing anything'
 complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -l json -d 'Print one JSON document'
@@ -35,11 +36,34 @@ complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -s q -l quiet -d 'Pr
 complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -s v -l verbose -d 'Print more detail'
 complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -s V -l version -d 'Print version'
-complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -f -a "log" -d 'Show the timeline, newest first'
-complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -f -a "show" -d 'Show what undoing an entry would change, as a diff'
-complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -f -a "undo" -d 'Put a worktree back as an entry has it, after saving the present'
-complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -f -a "save" -d 'Save a checkpoint now'
-complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -f -a "drop" -d 'Delete entries for good'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "status" -d 'Show the worktrees and what is wrong; this is the default'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "mend" -d 'Make every repair that discards nothing'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "log" -d 'Show the timeline, newest first'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "show" -d 'Show what undoing an entry would change, as a diff'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "undo" -d 'Put a worktree back as an entry has it, after saving the present'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "save" -d 'Save a checkpoint now'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "drop" -d 'Delete entries for good'
+complete -c git-upkeep -n "__fish_git_upkeep_needs_command" -a "setup" -d 'Install the hook for each agent and the manual, and with --root an hourly job'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -l all -d 'Work on every repository under the roots'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -s n -l dry-run -d 'Show what would change, and write nothing'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -s y -l yes -d 'Do not ask before changing anything'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -l json -d 'Print one JSON document'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -s q -l quiet -d 'Print only changes and failures'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -s v -l verbose -d 'Print more detail'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand status" -s h -l help -d 'Print help'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -l all -d 'Work on every repository under the roots'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -s n -l dry-run -d 'Show what would change, and write nothing'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -s y -l yes -d 'Do not ask before changing anything'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -l json -d 'Print one JSON document'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -s q -l quiet -d 'Print only changes and failures'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -s v -l verbose -d 'Print more detail'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand mend" -s h -l help -d 'Print help'
 complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand log" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -90,3 +114,14 @@ complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand drop" -l json -d '
 complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand drop" -s q -l quiet -d 'Print only changes and failures'
 complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand drop" -s v -l verbose -d 'Print more detail'
 complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand drop" -s h -l help -d 'Print help'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -l root -d 'Each hour, prune the agents\' finished worktrees under DIR and audit it; replaces the roots given before' -r -F
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -l color -d 'When to use colour; outranks NO_COLOR and color.ui' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -l remove -d 'Take out all that setup has added'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -s n -l dry-run -d 'Show what would change, and write nothing'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -s y -l yes -d 'Do not ask before changing anything'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -l json -d 'Print one JSON document'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -s q -l quiet -d 'Print only changes and failures'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -s v -l verbose -d 'Print more detail'
+complete -c git-upkeep -n "__fish_git_upkeep_using_subcommand setup" -s h -l help -d 'Print help'

@@ -181,8 +181,14 @@ impl SettingsFile {
                     drop(wanted.remove(position))
                 }
                 // An old entry is upgraded where it stands, since an agent may know a hook by its position.
-                (Some(position), Some(item)) if self.is_alone(&ours) => {
-                    item.replace_with(to_input(&wanted.remove(position).1));
+                (Some(position), Some(_))
+                    if self.is_alone(&ours)
+                        && let Some(list) = ours.item.parent().and_then(|list| list.as_array())
+                        && let Some(index) = ours.item.element_index() =>
+                {
+                    // `replace_with` would indent the new entry one level too little.
+                    list.insert(index, to_input(&wanted.remove(position).1));
+                    ours.item.remove();
                     has_changed = true;
                 }
                 _ => stale.push(ours),

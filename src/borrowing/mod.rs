@@ -16,5 +16,5 @@ mod reach;
 pub mod release;
 pub mod repair;
 pub mod roots;
-mod store;
+pub mod store;
 mod walk;

@@ -25,6 +25,23 @@ pub struct Release {
 pub struct Blocker {
     pub path: PathBuf,
     pub error: Error,
+    /// It could be pointed at the folder's new place, if we knew that.
+    pub is_mended_by_a_move: bool,
+}
+
+impl Blocker {
+    pub fn new(path: &Path, error: Error) -> Self {
+        Self {
+            path: path.into(),
+            error,
+            is_mended_by_a_move: false,
+        }
+    }
+
+    fn mended_by_a_move(mut self) -> Self {
+        self.is_mended_by_a_move = true;
+        self
+    }
 }
 
 impl Release {
@@ -59,15 +76,14 @@ impl Release {
     }
 
     pub fn would_break(&self, chain: &Chain) -> bool {
-        let mut working = chain
-            .links
-            .iter()
-            .filter(|link| !link.is_dead() && link.resolved != link.from);
-        working.any(|link| self.would_break_link(link))
+        chain.links.iter().any(|link| self.would_break_link(link))
     }
 
     /// An entry survives if the way that it spells stays wholly inside the folder, or never enters it.
-    fn would_break_link(&self, link: &Link) -> bool {
+    pub fn would_break_link(&self, link: &Link) -> bool {
+        if link.is_dead() || link.resolved == link.from {
+            return false;
+        }
         let way: Vec<_> = link
             .spelled
             .ancestors()
@@ -102,21 +118,21 @@ impl Release {
         for repo in &inside {
             match registry::list(&repo.common_dir) {
                 Ok(listed) => worktrees.extend(listed.into_iter().filter_map(|listed| listed.root)),
-                Err(error) => blockers.push(Blocker {
-                    path: repo.home().into(),
-                    error,
-                }),
+                Err(error) => blockers.push(Blocker::new(repo.home(), error)),
             }
         }
         for root in worktrees
             .iter()
             .filter(|root| root.exists() && !self.holds(root))
         {
-            blockers.push(self.blocker(
-                root,
-                "is a worktree of a repository in",
-                Hint::RemoveOrRepairWorktree,
-            ));
+            blockers.push(
+                self.blocker(
+                    root,
+                    "is a worktree of a repository in",
+                    Hint::RemoveOrRepairWorktree,
+                )
+                .mended_by_a_move(),
+            );
         }
         for repo in outside.iter().filter(|repo| self.holds(&store_of(repo))) {
             let how = "has its objects folder, by a symlink, in";
@@ -127,12 +143,12 @@ impl Release {
                 Ok(false) => {}
                 Ok(true) => {
                     let how = "is a partial clone that fetches its files from";
-                    blockers.push(self.blocker(repo.home(), how, Hint::ChangeRemote));
+                    blockers.push(
+                        self.blocker(repo.home(), how, Hint::ChangeRemote)
+                            .mended_by_a_move(),
+                    );
                 }
-                Err(error) => blockers.push(Blocker {
-                    path: repo.home().into(),
-                    error,
-                }),
+                Err(error) => blockers.push(Blocker::new(repo.home(), error)),
             }
         }
         blockers
@@ -140,10 +156,7 @@ impl Release {
 
     fn blocker(&self, path: &Path, how: &str, hint: Hint) -> Blocker {
         let error = Error::new(format!("{} {how} {}", show(path), show(&self.folder))).hint(hint);
-        Blocker {
-            path: path.into(),
-            error,
-        }
+        Blocker::new(path, error)
     }
 
     fn is_promisor_of(&self, partial_clone: &Repo) -> Result<bool> {

@@ -2,6 +2,7 @@
 
 use super::definition::without_dry_run;
 use super::driver::{Driver, Locking};
+use super::manual;
 use crate::agents::Features;
 use crate::commands::fresh::{Checkout, NextStep, Opened, Verdict};
 use crate::commands::guard::Direction;
@@ -10,6 +11,8 @@ use crate::commands::undo::UndoThrough;
 use crate::commands::verb::{Report, not_confirmed};
 use crate::commands::{alternates, fresh, guard, prune, upkeep};
 use crate::error::{Error, Hint, Result};
+use crate::machine::runs::Run;
+use crate::machine::schedule;
 use crate::sys::clock::Clock;
 use crate::text::ReportPath;
 use crate::ui::{Style, Ui};
@@ -182,7 +185,7 @@ pub fn hook(features: Features, clock: Clock) -> u8 {
 pub fn prune(args: prune::Args, driver: &mut Driver) -> Result<u8> {
     let context = &driver.context;
     let Some(prune::VerbArgs::Undo { which, list }) = &args.verb else {
-        return prune_each_repository(&args.prune, driver);
+        return prune_and_record(&args.prune, driver);
     };
     if args.prune != prune::PruneArgs::default() {
         return Err(
@@ -198,8 +201,22 @@ pub fn prune(args: prune::Args, driver: &mut Driver) -> Result<u8> {
     )?)
 }
 
+fn prune_and_record(args: &prune::PruneArgs, driver: &Driver) -> Result<u8> {
+    let outcome = prune_each_repository(args, driver);
+    let now = driver.context.now();
+    if driver.context.may_write {
+        let run = match &outcome {
+            Ok(report) => report.for_run_log(now),
+            Err(error) => Run::failed(error, now),
+        };
+        // The log only tells `git upkeep` that we have run, so a job with no home folder does without it.
+        let _ = run.record();
+    }
+    driver.finish(&outcome?)
+}
+
 /// A failure in one repository does not stop the others.
-fn prune_each_repository(args: &prune::PruneArgs, driver: &Driver) -> Result<u8> {
+fn prune_each_repository(args: &prune::PruneArgs, driver: &Driver) -> Result<prune::RunReport> {
     let scopes = prune::scopes(args, &driver.context)?;
     let mut run = prune::RunReport::new(args, driver.flags.tense());
     for unreadable in scopes.unreadable {
@@ -220,7 +237,7 @@ fn prune_each_repository(args: &prune::PruneArgs, driver: &Driver) -> Result<u8>
             }
         }
     }
-    driver.finish(&run)
+    Ok(run)
 }
 
 fn prune_one(
@@ -248,9 +265,20 @@ pub fn upkeep(args: upkeep::Args, driver: &mut Driver) -> Result<u8> {
     driver.context.cwd = driver.context.cwd.or_as_the_shell_remembers();
     let context = &driver.context;
     let Some(verb) = &args.verb else {
-        return driver.finish(&upkeep::log(&upkeep::LogArgs::default(), context)?);
+        return status(&args.status, driver);
     };
+    if args.status != upkeep::ScopeArgs::default() {
+        return Err(Error::usage("--all and its roots go after the verb").hint(Hint::SeeHelp));
+    }
+    let shows_plan = driver.will_ask();
     match verb {
+        VerbArgs::Status(args) => status(args, driver),
+        VerbArgs::Mend(args) => driver.perform(upkeep::Mend { args, shows_plan }),
+        VerbArgs::Setup(args) => driver.perform(upkeep::Setup {
+            args,
+            manual: manual::files_for_setup,
+            shows_plan,
+        }),
         VerbArgs::Log(args) => driver.finish(&upkeep::log(args, context)?),
         VerbArgs::Show { id, paths } => {
             driver.finish(&upkeep::show(id, paths, driver.ui.has_colour(), context)?)
@@ -273,4 +301,12 @@ pub fn upkeep(args: upkeep::Args, driver: &mut Driver) -> Result<u8> {
         }),
         VerbArgs::Drop(args) => driver.perform(upkeep::DropEntries::new(args, context)?),
     }
+}
+
+fn status(args: &upkeep::ScopeArgs, driver: &Driver) -> Result<u8> {
+    let mut report = upkeep::status(args, &driver.context)?;
+    if schedule::has_started_us() && driver.context.may_write {
+        upkeep::raise_alarm(&mut report);
+    }
+    driver.finish(&report)
 }

@@ -10,7 +10,7 @@ use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Report, Verb};
 use crate::commands::{alternates, fresh, guard, prune, upkeep};
 use crate::error::{Cannot, Error, Hint, Result};
-use crate::sys::{paths, write};
+use crate::sys::{files, paths, writable, write};
 use crate::text::{ReportPath, Tense, quote};
 use crate::ui::Ui;
 
@@ -47,10 +47,27 @@ impl Verb for InstallManual {
     type Report = ManualReport;
 
     fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
+        Manual::in_folders(self.share_folders(context)?).map(Planned::Go)
+    }
+
+    fn preview(&mut self, manual: Manual, _context: &Context) -> Result<ManualReport> {
+        Ok(ManualReport::of(manual, Tense::Would))
+    }
+
+    fn apply(&mut self, manual: Manual, _context: &Context) -> Result<ManualReport> {
+        for (path, content) in &manual.files {
+            write::replace(path, content.as_bytes())?;
+        }
+        Ok(ManualReport::of(manual, Tense::Did))
+    }
+}
+
+impl Manual {
+    fn in_folders(folders: ShareFolders) -> Result<Self> {
         let ShareFolders {
             for_man,
             for_shells,
-        } = self.share_folders(context)?;
+        } = folders;
         let for_zsh = for_shells.join("zsh/site-functions");
         let mut files = Vec::new();
         for command in [
@@ -86,22 +103,37 @@ impl Verb for InstallManual {
         } else {
             Some(for_zsh)
         };
-        Ok(Planned::Go(Manual {
+        Ok(Self {
             files,
             unknown_to_zsh,
-        }))
+        })
     }
+}
 
-    fn preview(&mut self, manual: Manual, _context: &Context) -> Result<ManualReport> {
-        Ok(ManualReport::of(manual, Tense::Would))
+/// Gives the files that `git upkeep setup` installs. It writes beside the programs only where they lie in a `bin` whose
+/// prefix the user may change, and leaves alone the manual of a package.
+pub fn files_for_setup(context: &Context) -> Result<Vec<(PathBuf, String)>> {
+    let program = std::env::current_exe().cannot("find this program")?;
+    let mut folders = InstallManual { prefix: None }.share_folders(context)?;
+    if files::exists(&folders.for_man.join("man/man1/git-upkeep.1.gz")) {
+        return Ok(Vec::new());
     }
+    let is_writable =
+        writable::require_changeable(&folders.for_man, [Path::new("man/man1/git-upkeep.1")])
+            .is_ok();
+    if !is_writable || !paths::parent(&program).ends_with("bin") {
+        let own = users_data_folder()?;
+        folders = ShareFolders {
+            for_man: own.clone(),
+            for_shells: own,
+        };
+    }
+    Ok(Manual::in_folders(folders)?.files)
+}
 
-    fn apply(&mut self, manual: Manual, _context: &Context) -> Result<ManualReport> {
-        for (path, content) in &manual.files {
-            write::replace(path, content.as_bytes())?;
-        }
-        Ok(ManualReport::of(manual, Tense::Did))
-    }
+fn users_data_folder() -> Result<PathBuf> {
+    paths::xdg("XDG_DATA_HOME", ".local/share")
+        .ok_or_else(|| Error::new("HOME is not set").hint(Hint::NamePrefix))
 }
 
 impl InstallManual {
@@ -122,13 +154,10 @@ impl InstallManual {
                 for_man,
             });
         }
-        match paths::xdg("XDG_DATA_HOME", ".local/share") {
-            Some(for_shells) => Ok(ShareFolders {
-                for_man,
-                for_shells,
-            }),
-            None => Err(Error::new("HOME is not set").hint(Hint::NamePrefix)),
-        }
+        Ok(ShareFolders {
+            for_man,
+            for_shells: users_data_folder()?,
+        })
     }
 }
 

@@ -379,6 +379,10 @@ pub enum Hint {
     MoveByHand,
     #[strum(to_string = "wait until it has ended, or have it leave that folder")]
     WaitForProcess,
+    #[strum(to_string = "name a place that is free, and outside the folder")]
+    NameFreePlace,
+    #[strum(to_string = "move a folder that holds both; git itself can move a submodule")]
+    MoveWithGit,
 
     // These are about `git upkeep` and its `mend`.
     #[strum(to_string = "run `{git} upkeep mend{scope}`")]
@@ -387,6 +391,10 @@ pub enum Hint {
     AuditBelow,
     #[strum(to_string = "if its repository has moved, mend a folder above both with --all")]
     MendAboveBoth,
+    #[strum(to_string = "if you know that folder, run mend in it")]
+    MendInItsFolder,
+    #[strum(to_string = "what a repair has replaced is on its repository's timeline")]
+    RepairsAreOnTimeline,
     #[strum(to_string = "if the two belong together, run `{command}`")]
     LinkByHand { command: RecoveryCommand },
     #[strum(
@@ -409,10 +417,10 @@ pub enum Hint {
     InstallHook { git: GitAt, options: Arguments },
 
     // These are about `git upkeep setup`.
-    #[strum(
-        to_string = "`git upkeep setup` guards the agents, and with --root also prunes each hour"
-    )]
+    #[strum(to_string = "`git upkeep setup` installs the hook, and --root adds the schedule")]
     SetUp,
+    #[strum(to_string = "with --root and a folder, setup also prunes and audits there each hour")]
+    AddSchedule,
     #[strum(
         to_string = "see that {scheduler} is running; `git upkeep setup` installs the job again"
     )]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use crate::error::Result;
-use crate::sys::{identity, input, paths, write};
+use crate::sys::{files, identity, input, paths, write};
 use crate::text::ReportPath;
 
 /// The two directories of a repository as one worktree sees it. They differ only for a linked worktree, whose git
@@ -179,6 +179,13 @@ pub fn point_at(root: &Path, admin: &Path, style: LinkStyle) -> Result<()> {
 
 /// Writes a gitlink with `target` spelled just as it is given.
 pub fn write_gitlink(root: &Path, target: &Path) -> Result<()> {
+    // What a killed run has left here would show as an untracked file.
+    for file in files::list(root)?
+        .iter()
+        .filter(|file| write::is_temporary(file) && file.is_file())
+    {
+        write::remove(file)?;
+    }
     write::replace(
         &root.join(".git"),
         &[b"gitdir: ", paths::bytes(target), b"\n"].concat(),

@@ -6,10 +6,9 @@ use bstr::{BString, ByteSlice};
 
 use super::repo::Repo;
 use super::settings::Settings;
-use super::{config_files, layout};
-use crate::error::{Error, Hint, Result};
+use super::{config_files, layout, reflog};
+use crate::error::Result;
 use crate::sys::{files, identity, paths};
-use crate::text::show;
 
 const FILE_SCHEME: &[u8] = b"file://";
 
@@ -23,6 +22,8 @@ pub struct LocalRemote {
     pub spelled: PathBuf,
     /// The real place that it names.
     pub place: PathBuf,
+    /// It has a rule for what to fetch.
+    pub is_fetched: bool,
 }
 
 impl LocalRemote {
@@ -43,6 +44,7 @@ impl LocalRemote {
                     key: setting.key.clone(),
                     url: url.clone(),
                     place: place_of(&repo.home().join(&spelled)),
+                    is_fetched: settings.bytes(&format!("remote.{name}.fetch")).is_some(),
                     spelled,
                 });
             }
@@ -67,6 +69,13 @@ impl LocalRemote {
         }
         paths::bytes(place).into()
     }
+}
+
+/// Gives the folder from which a repository was cloned, as long as its reflog remembers that.
+pub fn cloned_from(repo: &Repo) -> Option<PathBuf> {
+    let log = reflog::read(&repo.common(), "HEAD").ok()?;
+    let source = path_in(log.first()?.message.strip_prefix(b"clone: from ")?)?;
+    source.is_absolute().then(|| identity::resolve(&source))
 }
 
 /// Git takes a colon before the first slash for the end of a host's or a scheme's name.
@@ -110,18 +119,10 @@ fn place_of(path: &Path) -> PathBuf {
     others.find(|other| other.exists()).unwrap_or(path)
 }
 
-/// Fails unless the repository's own config file has this value, since we edit no file that it includes.
-pub fn require_in_own_config(repo: &Repo, key: &str, url: &[u8]) -> Result<()> {
-    let file = repo.common_dir.join("config");
-    if config_files::read_one(&file)?
-        .all(key)
-        .iter()
-        .any(|value| value == url)
-    {
-        return Ok(());
-    }
-    let message = format!("{key} is not set in {} itself", show(&file));
-    Err(Error::new(message).hint(Hint::FindSetting { key: key.into() }))
+/// Whether the repository's own config file has this value. We edit no file that it includes.
+pub fn is_in_own_config(repo: &Repo, key: &str, url: &[u8]) -> Result<bool> {
+    let own = config_files::read_one(&repo.common_dir.join("config"))?;
+    Ok(own.all(key).iter().any(|value| value == url))
 }
 
 /// Replaces one value of `key`, and leaves any other.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::find::{self, Found};
 use super::repo::Repo;
-use crate::sys::{identity, paths};
+use crate::sys::{files, identity, paths};
 
 static TEMP_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let mut folders = ["/tmp", "/var/tmp", "/dev/shm", "/var/folders"]
@@ -41,6 +41,17 @@ pub fn search(folder: &Path) -> Found {
     } else {
         Found::default()
     }
+}
+
+/// Gives the repositories in the folder that holds `path`, and in the one above that.
+pub fn beside(path: &Path) -> Vec<Repo> {
+    let folders = path
+        .ancestors()
+        .skip(1)
+        .take(2)
+        .filter(|folder| is_somebodys_own(folder));
+    let entries = folders.flat_map(|folder| files::list(folder).unwrap_or_default());
+    entries.filter_map(|entry| Repo::at(&entry).ok()?).collect()
 }
 
 /// Gives the folders in which to look for something that is no longer at `old_place`.

@@ -35,7 +35,7 @@ pub enum HookBefore {
 }
 
 /// It lies among the user's settings, since their state folder is safe to delete.
-fn file() -> Result<PathBuf> {
+pub fn file() -> Result<PathBuf> {
     match paths::xdg("XDG_CONFIG_HOME", ".config") {
         Some(folder) => Ok(folder.join("git-upkeep/setup.json")),
         None => Err(Error::new("there is no home folder").hint(Hint::SetHome)),

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::logs::BoundedLog;
 use super::schedule;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::text::brief;
 
 const LOG: BoundedLog = BoundedLog {
     name: "runs",
@@ -25,15 +26,24 @@ pub struct Run {
 }
 
 impl Run {
-    /// Makes the line of this process, which has removed nothing yet.
-    pub fn ending_with(exit: u8, now: Timestamp) -> Self {
+    /// Makes the line of a run that has removed nothing, and met no failure.
+    pub fn quiet(now: Timestamp) -> Self {
         Self {
             time: now,
             scheduled: schedule::has_started_us(),
-            exit,
+            exit: 0,
             removed_worktrees: 0,
             bytes_freed: 0,
             error: None,
+        }
+    }
+
+    pub fn failed(error: &Error, now: Timestamp) -> Self {
+        const LONGEST_TEXT: usize = 300;
+        Self {
+            exit: error.exit_status(),
+            error: Some(brief(&error.to_string(), LONGEST_TEXT)),
+            ..Self::quiet(now)
         }
     }
 

@@ -10,6 +10,9 @@ use crate::text::show;
 pub struct WorkingDir(Option<PathBuf>);
 
 impl WorkingDir {
+    /// From here every path is shown in full.
+    pub const NOWHERE: Self = Self(None);
+
     pub fn of_this_process() -> Self {
         let folder = std::env::current_dir().ok();
         Self(folder.map(|folder| identity::resolve(&folder)))

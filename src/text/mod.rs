@@ -4,4 +4,6 @@ mod paths;
 mod words;
 
 pub use paths::{Quoted, ReportPath, cite, for_json, quote, show, show_bytes};
-pub use words::{Tense, age, brief, count, day, listed, local_time, name_for_branch, size, stamp};
+pub use words::{
+    Tense, age, brief, count, day, listed, local_time, name_for_branch, short_size, size, stamp,
+};

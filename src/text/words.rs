@@ -43,6 +43,15 @@ pub fn size(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().iec().to_string()
 }
 
+/// Gives a size for a narrow column: "1.2G" or "345M".
+pub fn short_size(bytes: u64) -> String {
+    let size = bytesize::ByteSize(bytes).display().iec_short();
+    match size.to_string() {
+        text if text.len() <= 4 => text,
+        _ => format!("{size:.0}"),
+    }
+}
+
 /// Gives the day in UTC, so that output reads the same on every host.
 pub fn day(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()

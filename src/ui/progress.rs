@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::output::Ui;
+use super::output::{Style, Ui};
 
 #[derive(Clone)]
 pub struct Activity(Ui);
@@ -15,6 +15,25 @@ pub struct Activity(Ui);
 impl Activity {
     pub fn new(ui: &Ui) -> Self {
         Self(ui.clone())
+    }
+
+    /// Gives one that shows nothing, for the work that goes on behind a sketch.
+    pub fn silent() -> Self {
+        Self(Ui::new(Style {
+            quiet: true,
+            ..Style::default()
+        }))
+    }
+
+    /// Shows the lines of a report that is not whole yet. They appear at once, and go when the result is dropped.
+    pub fn sketch(&self, lines: impl FnOnce(&Ui) -> Vec<String>) -> Option<Sketch> {
+        if !self.0.is_terminal() || !stderr().is_terminal() || self.0.is_quiet() {
+            return None;
+        }
+        let style = ProgressStyle::with_template("{msg}").ok()?;
+        let bar = ProgressBar::new_spinner().with_style(style);
+        bar.set_message(lines(&self.0).join("\n"));
+        Some(Sketch(bar))
     }
 
     /// Shows a spinner until the result is dropped.
@@ -68,6 +87,14 @@ fn paint(bar: &ProgressBar, stopped: &Receiver<()>) {
             bar.tick();
         }
         bar.finish_and_clear();
+    }
+}
+
+pub struct Sketch(ProgressBar);
+
+impl Drop for Sketch {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
     }
 }
 

@@ -22,13 +22,18 @@ impl Ui {
 
     /// Prints a line of the report, which for a person is broken between words. Further lines start with `indent`.
     pub fn say_wrapped(&self, text: &str, indent: &str) {
+        self.say(self.wrapped(text, indent));
+    }
+
+    /// Gives what [`Self::say_wrapped`] prints.
+    pub fn wrapped(&self, text: &str, indent: &str) -> String {
         if !self.is_terminal() {
-            return self.say(text);
+            return text.into();
         }
         let options = textwrap::Options::new(self.width())
             .subsequent_indent(indent)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        self.say(textwrap::fill(text, options));
+        textwrap::fill(text, options)
     }
 
     /// Prints a long report. A person reads it in the pager that git would use in `repo`.

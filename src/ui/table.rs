@@ -11,6 +11,13 @@ const GAP: u16 = 2;
 impl Ui {
     /// Cells may be painted. On a terminal the last column wraps, so it may be long.
     pub fn table(&self, header: &[&str], rows: Vec<Vec<String>>) {
+        for line in self.table_lines(header, rows) {
+            self.line(line);
+        }
+    }
+
+    /// Gives the lines that [`Self::table`] prints.
+    pub fn table_lines(&self, header: &[&str], rows: Vec<Vec<String>>) -> Vec<String> {
         let mut table = Table::new();
         table.load_style(presets::NOTHING);
         table.set_header(header.iter().map(|title| self.paint(Tone::Dim, title)));
@@ -33,8 +40,6 @@ impl Ui {
         if self.is_terminal() && table.width().is_some_and(|screen| screen >= needed) {
             table.set_content_arrangement(ContentArrangement::Dynamic);
         }
-        for line in table.lines() {
-            self.line(line.trim_end());
-        }
+        table.lines().map(|line| line.trim_end().into()).collect()
     }
 }

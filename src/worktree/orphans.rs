@@ -7,7 +7,8 @@ use super::expected::is_group;
 use super::gitlink::{self, Flaw, RootState};
 use super::shapes::Shapes;
 use crate::git::find;
-use crate::git::layout::Unusable;
+use crate::git::index::Index;
+use crate::git::layout::{self, Unusable};
 use crate::git::repo::Repo;
 use crate::sys::{files, identity, paths};
 
@@ -34,19 +35,7 @@ pub fn find(
     registered: &BTreeSet<PathBuf>,
 ) -> BTreeSet<PathBuf> {
     let home = repo.home();
-    let mut found = BTreeSet::new();
-    let mut ahead = tools_shapes.folders_below(home);
-    while let Some(folder) = ahead.pop() {
-        if registered.contains(&folder) || find::is_in_transit(&folder) {
-            continue;
-        }
-        if is_group(&folder) {
-            ahead.extend(folders_in(&folder));
-        } else {
-            found.insert(folder);
-        }
-    }
-
+    let mut found = in_places_of_tools(repo, tools_shapes, registered);
     let mut places = all_shapes.folders_below(home);
     places.extend(all_shapes.folders_elsewhere());
     places.extend(folders_in(&paths::suffixed(home, ".worktrees")));
@@ -68,6 +57,35 @@ pub fn find(
     });
     found.extend(places);
     found
+}
+
+/// Gives the folders that are not `registered` in the places of agents' tools below the main checkout.
+pub fn in_places_of_tools(
+    repo: &Repo,
+    tools_shapes: &Shapes,
+    registered: &BTreeSet<PathBuf>,
+) -> BTreeSet<PathBuf> {
+    let mut found = BTreeSet::new();
+    let mut ahead = tools_shapes.folders_below(repo.home());
+    while let Some(folder) = ahead.pop() {
+        if registered.contains(&folder) || find::is_in_transit(&folder) {
+            continue;
+        }
+        if is_group(&folder) {
+            ahead.extend(folders_in(&folder));
+        } else {
+            found.insert(folder);
+        }
+    }
+    found
+}
+
+/// Whether a folder is no repository of any kind, and is not part of the main checkout either.
+pub fn is_stray_folder(repo: &Repo, root: &Path) -> bool {
+    !files::exists(&root.join(".git"))
+        && !layout::is_git_dir(root)
+        && Index::read(repo)
+            .is_ok_and(|index| !index.has_entries_below(paths::below(repo.home(), root)))
 }
 
 fn folders_in(folder: &Path) -> Vec<PathBuf> {

@@ -6,9 +6,11 @@ use std::path::Path;
 use syn::visit::Visit;
 
 /// Each may use only those that follow it.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 15] = [
     "cli",
     "commands",
+    "health",
+    "machine",
     "pruning",
     "agents",
     "rescue",

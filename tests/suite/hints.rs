@@ -114,9 +114,24 @@ const OF_THE_OTHER_COMMANDS: &[Case] = &[
     case("NameRoots", "git clone -q --shared ../other ../borrower", ("repo", "git alternates-fix --release ../other"), "shown borrower"),
 ];
 
+#[rustfmt::skip]
+const OF_UPKEEP: &[Case] = &[
+    case("Mend", "git worktree add -q -b topic '../w t'; unique '../w t/new'; mv '../w t' ../moved", (".", "git upkeep --all repo 'repo/sub dir'"), "git wt-guard check --linked ../moved"),
+    case("AuditBelow", "true", (".", "git upkeep"), "shown '3 repositories'"),
+    case("LinkByHand", "git worktree add -q ../wt; unique ../wt/new; git worktree lock ../wt; mv ../wt/new ..; rm -r ../wt; mkdir ../wt", (".", "git upkeep --all"), "git wt-guard check --linked ../wt"),
+    case("RestoreUnlessMoved", "git worktree add -q ../wt; rm -r ../wt", (".", "git upkeep --all"), "git wt-guard check --linked ../wt"),
+    case("SetRegistrationAside", "git worktree add -q ../wt; rm -r ../wt; git init -q ../wt; unique ../wt/new", ("repo", "git upkeep"), "git upkeep | grep 'All is well'"),
+    case("FetchLostObjects", "mkdir -p ~/far; git clone -q --shared ../other ../job; git -C ../job remote set-url origin $LAB/origin.git; rm -rf ../other ../repo/.git; mv ../origin.git ~/far; git -C ../job remote set-url origin ~/far/origin.git", (".", "git upkeep --all job"), "git -C ../job fsck"),
+    case("SetRemoteUrl", "mv ../origin.git ../a.git; cp -a ../a.git ../b.git", ("repo", "git upkeep"), "git fetch"),
+    case("SeeStatus", "git bisect start", (".", "git upkeep --all"), "shown 'git bisect reset'"),
+    case("SaveAgain", "unique new; put .git/upkeep/checkpoints; echo '{\"hook_event_name\":\"PostToolUse\",\"session_id\":\"s\",\"tool_name\":\"Write\",\"cwd\":\"'$PWD'\",\"tool_input\":{\"file_path\":\"'$PWD'/new\"}}' | git wt-guard hook --checkpoints; rm .git/upkeep/checkpoints", (".", "git upkeep --all"), "git upkeep"),
+    case("InstallHook", "mkdir ~/.claude; git wt-guard install; sed -i.old 's|\"/[^ ]*git-wt-guard|\"/gone/git-wt-guard|' ~/.claude/settings.json", ("repo", "git upkeep"), "git upkeep"),
+    case("RemoveSetupRecord", "put ~/.config/git-upkeep/setup.json '{'", ("repo", "git upkeep"), "git upkeep"),
+];
+
 /// The command in each of these only names a tool, or needs what only the user knows. Where a test has pasted it
 /// elsewhere, that is said.
-const NOT_PASTED_HERE: [&str; 12] = [
+const NOT_PASTED_HERE: [&str; 14] = [
     // These name a flag or a verb in passing.
     "SeeHelp",
     "NamePrefix",
@@ -132,6 +147,9 @@ const NOT_PASTED_HERE: [&str; 12] = [
     // These need a second user and a kill. They are pasted in the tests below.
     "Trust",
     "SettleRemoval",
+    // These ask a person. They are pasted in `upkeep/setup.rs`.
+    "SetUp",
+    "SetUpAgain",
 ];
 
 /// Gives the text of each hint by the name of its variant, as the source has it.
@@ -233,6 +251,11 @@ fn the_hints_of_the_other_commands_work() {
 }
 
 #[test]
+fn the_hints_of_the_audit_work() {
+    paste(OF_UPKEEP);
+}
+
+#[test]
 fn a_repository_of_another_user_can_be_trusted_as_told() {
     let lab = Lab::with_repo("");
     let Some(_) = lab.as_nobody() else { return };
@@ -260,7 +283,7 @@ fn a_removal_that_was_killed_can_be_settled_as_told() {
 
 #[test]
 fn no_hint_is_left_out() {
-    let cases = [OF_BRANCHES, OF_FILES, OF_THE_OTHER_COMMANDS]
+    let cases = [OF_BRANCHES, OF_FILES, OF_THE_OTHER_COMMANDS, OF_UPKEEP]
         .into_iter()
         .flatten();
     let covered: BTreeSet<_> = cases

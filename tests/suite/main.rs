@@ -15,3 +15,4 @@ mod manual;
 mod prune;
 mod rules;
 mod timeline;
+mod upkeep;

@@ -110,6 +110,8 @@ pub fn effects(words: &[Word], scope: &Scope) -> Vec<Effect> {
             "-e",
             "--reason",
             "--release",
+            "--to",
+            "--root",
             "--file",
             "--exclude",
             "-b",
@@ -194,6 +196,10 @@ impl Call<'_> {
                 Vec::new()
             }
             ("fresh" | "upkeep" | "wt-guard", Some("check" | "log" | "show" | "status")) => {
+                Vec::new()
+            }
+            ("upkeep", None) if self.knows_all() => Vec::new(),
+            ("upkeep", Some(word)) if has(&["--all"]) && !["mend", "drop"].contains(&word) => {
                 Vec::new()
             }
             ("fresh", Some("allow"))

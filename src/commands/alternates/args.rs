@@ -6,6 +6,7 @@ use clap::Parser;
 
 use crate::borrowing::repair::RepairOptions;
 use crate::health::borrowers::Options;
+use crate::health::relocation::Borrowers;
 
 /// Find and repair clones whose borrowed objects have moved, or are about to
 ///
@@ -17,7 +18,7 @@ use crate::health::borrowers::Options;
 #[command(name = "git-alternates-fix", after_long_help = include_str!("help.txt"))]
 #[command(override_usage = "git alternates-fix [REPO...] [OPTIONS]
        git alternates-fix --all [ROOT...] [OPTIONS]
-       git alternates-fix --release DIR [ROOT...] [OPTIONS]")]
+       git alternates-fix --release DIR [--to NEW] [ROOT...] [OPTIONS]")]
 pub struct Args {
     /// The repositories; with --all or --release, the roots to search [default: .]
     #[arg(value_name = "REPO")]
@@ -26,8 +27,11 @@ pub struct Args {
     #[arg(long)]
     pub all: bool,
     /// Detach every borrower that would break if DIR were moved or deleted
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["relink", "detach"])]
+    #[arg(long, value_name = "DIR")]
     pub release: Option<PathBuf>,
+    /// With --release, also move DIR here, and mend every link and local remote that names it
+    #[arg(long, value_name = "NEW", requires = "release")]
+    pub to: Option<PathBuf>,
     /// Make healthy borrowers self-contained too
     #[arg(long)]
     pub detach: bool,
@@ -49,9 +53,21 @@ pub struct Args {
 }
 
 impl Args {
+    /// Gives what `--to` is to do with the borrowers.
+    pub fn borrowers(&self) -> Borrowers {
+        if self.relink {
+            Borrowers::RelinkAll
+        } else if self.detach {
+            Borrowers::DetachAll
+        } else {
+            Borrowers::DetachOutside
+        }
+    }
+
     pub fn options(&self) -> Options {
         let repair = RepairOptions {
-            relink: self.relink,
+            // With --to, the flag is about the entries that the move itself would break.
+            relink: self.relink && self.to.is_none(),
             repack: self.repack,
             fetch: self.fetch,
             deep: self.deep,

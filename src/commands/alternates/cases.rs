@@ -4,8 +4,10 @@ use std::path::Path;
 
 use crate::borrowing::release::{Blocker, Release};
 use crate::borrowing::repair::{Repaired, Work};
+use crate::error::Error;
 use crate::git::find::Unreadable;
 use crate::health::borrowers::{Case, Outcome};
+use crate::health::relocation::Journal;
 
 pub struct Cases {
     pub list: Vec<Case>,
@@ -13,6 +15,15 @@ pub struct Cases {
     pub blockers: Vec<Blocker>,
     /// The folders and repositories that could not be read.
     pub unreadable: Vec<Unreadable>,
+    pub relocation: Option<Relocation>,
+}
+
+/// The move that `--to` asks for.
+pub struct Relocation {
+    pub journal: Journal,
+    pub has_moved: bool,
+    /// The rename that has failed, or the edits after it.
+    pub failures: Vec<Error>,
 }
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize, strum::Display)]
@@ -43,13 +54,18 @@ impl Cases {
             .count()
     }
 
+    /// Whether nothing stands in the way that no repair of a borrower would remove.
+    pub fn may_be_settled(&self) -> bool {
+        self.unreadable.is_empty() && self.blockers.is_empty()
+    }
+
     /// Whether the run has reached its aim, and knows that it has.
     pub fn are_settled(&self) -> bool {
         let is_settled = match self.release {
             Some(_) => Case::is_out_of_the_way,
             None => Case::is_healthy_now,
         };
-        self.list.iter().all(is_settled) && self.unreadable.is_empty() && self.blockers.is_empty()
+        self.list.iter().all(is_settled) && self.may_be_settled()
     }
 }
 

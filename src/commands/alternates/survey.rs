@@ -1,17 +1,20 @@
 //! Finds the repositories that the command line means, and has them audited. It writes nothing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::args::Args;
-use super::cases::Cases;
+use super::cases::{Cases, Relocation};
 use crate::borrowing::borrower::store_of;
 use crate::borrowing::chain::Chain;
 use crate::borrowing::donors::Donors;
 use crate::borrowing::release::Release;
 use crate::commands::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Hint, Result};
 use crate::git::find::{self, Found, Unreadable};
 use crate::health::borrowers::{self, Aim};
+use crate::health::relocation::{self, Journal, MoveRequest};
+use crate::health::scope::Extent;
+use crate::text::show;
 
 pub struct Survey {
     pub cases: Cases,
@@ -21,6 +24,16 @@ pub struct Survey {
 }
 
 pub fn survey(args: &Args, context: &Context) -> Result<Survey> {
+    if let (Some(folder), Some(target)) = (&args.release, &args.to) {
+        return survey_move(folder, target, args, context);
+    }
+    if args.release.is_some() && (args.relink || args.detach) {
+        let flag = if args.relink { "--relink" } else { "--detach" };
+        return Err(Error::usage(format!(
+            "--release cannot be used with {flag}, unless --to is given"
+        ))
+        .hint(Hint::SeeHelp));
+    }
     let release = match &args.release {
         Some(folder) => Some(Release::new(folder, &args.paths, &context.cwd)?),
         None => None,
@@ -60,8 +73,44 @@ pub fn survey(args: &Args, context: &Context) -> Result<Survey> {
             release,
             blockers,
             unreadable,
+            relocation: None,
         },
         donors: audited.donors,
+        unsearched,
+    })
+}
+
+fn survey_move(folder: &Path, target: &Path, args: &Args, context: &Context) -> Result<Survey> {
+    if Journal::of(&context.cwd.resolve(folder)?).is_some_and(|journal| journal.has_moved()) {
+        let message = format!(
+            "{} has been moved by a run that did not finish",
+            show(folder)
+        );
+        return Err(Error::new(message).hint(Extent::Machine.mend_hint()));
+    }
+    let release = Release::new(folder, &args.paths, &context.cwd)?;
+    let request = MoveRequest::new(&release, target, args.borrowers(), &context.cwd)?;
+    let (more_stores, unsearched) = searched_stores(args, context);
+    let planned = relocation::survey(
+        request,
+        more_stores,
+        args.options(),
+        &context.cwd,
+        &context.activity,
+    )?;
+    Ok(Survey {
+        cases: Cases {
+            list: planned.borrowers.cases,
+            release: Some(release),
+            blockers: planned.blockers,
+            unreadable: planned.unreadable,
+            relocation: Some(Relocation {
+                journal: planned.journal,
+                has_moved: false,
+                failures: Vec::new(),
+            }),
+        },
+        donors: planned.borrowers.donors,
         unsearched,
     })
 }

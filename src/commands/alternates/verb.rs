@@ -8,7 +8,8 @@ use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Verb};
 use crate::error::{Arguments, Hint, Result};
 use crate::health::borrowers::{Outcome, repair_all};
-use crate::text::{count, size};
+use crate::health::relocation::Move;
+use crate::text::{Tense, count, size};
 use crate::ui::{Answer, Question, Ui};
 
 pub struct FixAlternates<'a> {
@@ -68,20 +69,31 @@ impl<'a> Verb for FixAlternates<'a> {
             wording: self.wording(context),
             warnings: Vec::new(),
             hint,
+            tense: Tense::Would,
         })
     }
 
-    fn question(&self, survey: &Survey, _context: &Context) -> Option<Question> {
+    fn question(&self, survey: &Survey, context: &Context) -> Option<Question> {
         let planned = survey.cases.count_planned();
+        let moves = survey
+            .cases
+            .relocation
+            .as_ref()
+            .filter(|_| survey.cases.may_be_settled());
+        let destination =
+            moves.map(|relocation| context.cwd.show_briefly(&relocation.journal.request.to));
         if planned == 0 {
-            return None;
+            return destination.map(|to| Question::Confirm(format!("Move it to {to}?")));
         }
+        let and_move = destination
+            .map(|to| format!(", and move it to {to}"))
+            .unwrap_or_default();
         let disk = match survey.cases.list.iter().map(|case| case.cost).sum() {
             0 => "with no new disk".into(),
             cost => format!("copying up to {}", size(cost)),
         };
         Some(Question::Confirm(format!(
-            "Repair {}, {disk}?",
+            "Repair {}, {disk}{and_move}?",
             count(planned, "repository")
         )))
     }
@@ -102,6 +114,15 @@ impl<'a> Verb for FixAlternates<'a> {
         let _ = audited::note(cases.list.iter().map(|case| &case.audit.chain));
         let mut warnings = Vec::new();
         if !self.is_declined {
+            let journal = cases
+                .relocation
+                .as_ref()
+                .map(|relocation| relocation.journal.clone());
+            let begun = journal
+                .as_ref()
+                .filter(|_| cases.may_be_settled())
+                .map(Move::begin)
+                .transpose()?;
             warnings = repair_all(
                 &mut cases.list,
                 &mut donors,
@@ -109,12 +130,24 @@ impl<'a> Verb for FixAlternates<'a> {
                 context.clock,
                 &context.activity,
             );
+            match begun {
+                Some(begun) if cases.are_settled() => {
+                    let outcome = begun.carry_out(context.clock);
+                    if let Some(relocation) = &mut cases.relocation {
+                        relocation.has_moved = relocation.journal.has_moved();
+                        relocation.failures = outcome.unwrap_or_else(|error| vec![error]);
+                    }
+                }
+                Some(begun) => begun.give_up()?,
+                None => {}
+            }
         }
         Ok(AuditReport {
             cases,
             wording: self.wording(context),
             warnings,
             hint: None,
+            tense: Tense::Did,
         })
     }
 }

@@ -238,9 +238,7 @@ impl Saver<'_> {
 
     /// Gives `None` if checkpoints are turned off. A bad lifetime must not stop them, and nothing is dropped by it.
     fn terms(&self, repo: &Repo) -> Result<Option<Terms>> {
-        const KEY: &str = "wt-guard.checkpoints";
-        let settings = settings_about("wt-guard", repo)?;
-        if settings.bytes(KEY).is_some() && !settings.is_on(KEY)? {
+        if checkpoint::are_turned_off(&settings_about("wt-guard", repo)?)? {
             return Ok(None);
         }
         let lifetime =

@@ -6,25 +6,37 @@ use clap::{Parser, Subcommand};
 
 use crate::sys::duration::Duration;
 
-/// Get back whatever an agent, a reset or a removal has discarded
+/// See what is here and what is wrong, mend it, and get back whatever was discarded
+///
+/// With no verb it shows every worktree: who is in it, what would be lost, what is wrong and what to run. `mend` makes
+/// every repair that discards nothing, and `setup` installs the agents' hook and an hourly job.
 ///
 /// Each repository has one timeline. Its entries are the checkpoints that the hook saves around an agent's steps, and
 /// the rescues that these commands make before they discard anything. An entry is lost to a step if that step took
 /// away uncommitted work or commits. `undo` saves the present first, so it can be undone too.
 #[derive(Parser, Debug)]
 #[command(name = "git-upkeep", after_long_help = include_str!("help.txt"))]
-#[command(override_usage = "git upkeep log [PATH] [--all [ROOT...]]
+#[command(override_usage = "git upkeep [status] [--all [ROOT...]]
+       git upkeep mend [--all [ROOT...]]
+       git upkeep log [PATH] [--all [ROOT...]]
        git upkeep show ID [-- PATH...]
        git upkeep undo [ID] [--to DIR] [-- PATH...]
        git upkeep save [-m TEXT]
-       git upkeep drop ID... | --older-than D [--all [ROOT...]]")]
+       git upkeep drop ID... | --older-than D [--all [ROOT...]]
+       git upkeep setup [--root DIR]... [--remove]")]
 pub struct Args {
     #[command(subcommand)]
     pub verb: Option<VerbArgs>,
+    #[command(flatten)]
+    pub status: ScopeArgs,
 }
 
 #[derive(Subcommand, Debug)]
 pub enum VerbArgs {
+    /// Show the worktrees and what is wrong; this is the default
+    Status(ScopeArgs),
+    /// Make every repair that discards nothing
+    Mend(ScopeArgs),
     /// Show the timeline, newest first
     Log(LogArgs),
     /// Show what undoing an entry would change, as a diff
@@ -45,9 +57,31 @@ pub enum VerbArgs {
     },
     /// Delete entries for good
     Drop(DropArgs),
+    /// Install the hook for each agent and the manual, and with --root an hourly job
+    Setup(SetupArgs),
 }
 
-#[derive(clap::Args, Debug, Default)]
+#[derive(clap::Args, Debug, Default, PartialEq)]
+pub struct ScopeArgs {
+    /// With --all, the folders to search [default: .]
+    #[arg(value_name = "ROOT")]
+    pub roots: Vec<PathBuf>,
+    /// Work on every repository under the roots
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(clap::Args, Debug)]
+pub struct SetupArgs {
+    /// Each hour, prune the agents' finished worktrees under DIR and audit it; replaces the roots given before
+    #[arg(long = "root", value_name = "DIR")]
+    pub roots: Vec<PathBuf>,
+    /// Take out all that setup has added
+    #[arg(long, conflicts_with = "roots")]
+    pub remove: bool,
+}
+
+#[derive(clap::Args, Debug)]
 pub struct LogArgs {
     /// Only the entries of this worktree, or those in which this file changed; with --all, the roots to search
     #[arg(value_name = "PATH")]

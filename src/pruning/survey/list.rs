@@ -9,13 +9,10 @@ use super::surveyor::Surveyor;
 use crate::agents;
 use crate::error::Result;
 use crate::git::head::Head;
-use crate::git::index::Index;
-use crate::git::layout::{self, Unusable};
+use crate::git::layout::Unusable;
 use crate::git::registry;
 use crate::git::registry::Registration;
-use crate::git::repo::Repo;
 use crate::pruning::facts::{Doubt, Facts, Presence};
-use crate::sys::paths;
 use crate::sys::{files, identity};
 use crate::worktree::gitlink::{self, Flaw, RootState};
 use crate::worktree::nested::Nested;
@@ -52,7 +49,7 @@ impl Surveyor<'_> {
         all_shapes.add_from(repo.settings()?)?;
         for root in orphans::find(repo, &policy.shapes, &all_shapes, &roots) {
             let is_orphan =
-                orphans::lost_admin(repo, &root).is_some() || is_stray_folder(repo, &root);
+                orphans::lost_admin(repo, &root).is_some() || orphans::is_stray_folder(repo, &root);
             all.push(Facts {
                 root,
                 presence: Presence::Unlisted { is_orphan },
@@ -68,14 +65,6 @@ impl Surveyor<'_> {
         all.sort_by(|a, b| a.root.cmp(&b.root));
         Ok(all)
     }
-}
-
-/// Whether a folder is no repository of any kind, and is not part of the main checkout either.
-fn is_stray_folder(repo: &Repo, root: &Path) -> bool {
-    !files::exists(&root.join(".git"))
-        && !layout::is_git_dir(root)
-        && Index::read(repo)
-            .is_ok_and(|index| !index.has_entries_below(paths::below(repo.home(), root)))
 }
 
 fn registered(Registration { admin, root }: Registration) -> Facts {

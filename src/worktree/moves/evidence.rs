@@ -87,9 +87,8 @@ impl Evidence {
 }
 
 /// Whether the folder has a file that git itself last saw there. That tells a moved folder from a copy of it.
-pub fn is_original(folder: &LooseFolder, admin: &LooseAdmin) -> bool {
-    index_of(admin)
-        .is_some_and(|index| knows_a_file(&index, &folder.root, IndexEntry::is_same_file))
+pub fn is_original(root: &Path, admin: &LooseAdmin) -> bool {
+    index_of(admin).is_some_and(|index| knows_a_file(&index, root, IndexEntry::is_same_file))
 }
 
 fn index_of(admin: &LooseAdmin) -> Option<Index> {

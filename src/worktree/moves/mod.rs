@@ -9,5 +9,6 @@ mod pairing;
 mod search;
 
 pub use ends::{LooseAdmin, LooseFolder};
+pub use evidence::is_original;
 pub use pairing::{Pair, Pairing};
 pub use search::pair_up;

@@ -72,7 +72,7 @@ impl Pairing {
         for mut rivals in claims.into_values() {
             if rivals.len() > 1 {
                 keep_best(&mut rivals, |pair| {
-                    (pair.evidence, is_original(&pair.folder, &pair.admin))
+                    (pair.evidence, is_original(&pair.folder.root, &pair.admin))
                 });
             }
             if rivals.len() == 1 {

@@ -10,8 +10,10 @@ use crate::borrowing::audit::State;
 use crate::borrowing::connectivity::Connectivity;
 use crate::borrowing::release::{Blocker, Release};
 use crate::borrowing::repair::is_mirror;
-use crate::commands::alternates::cases::{Cases, RepoAction};
+use crate::commands::alternates::cases::{Cases, Relocation, RepoAction};
+use crate::error::Error;
 use crate::git::find::Unreadable;
+use crate::git::layout::home_of;
 use crate::health::borrowers::{Case, Outcome};
 use crate::sys::paths;
 use crate::text::ReportPath;
@@ -66,6 +68,19 @@ struct ReleaseRow {
     dir: ReportPath,
     roots: Vec<ReportPath>,
     blockers: Vec<BlockerRow>,
+    #[serde(rename = "move", skip_serializing_if = "Option::is_none")]
+    relocation: Option<MoveRow>,
+}
+
+/// The paths in its lists are those after the move.
+#[derive(Serialize)]
+struct MoveRow {
+    to: ReportPath,
+    moved: bool,
+    borrowers: Vec<ReportPath>,
+    worktrees: Vec<ReportPath>,
+    remotes: Vec<ReportPath>,
+    errors: Vec<Error>,
 }
 
 #[derive(Serialize)]
@@ -84,7 +99,7 @@ impl Fields {
         let release = cases
             .release
             .as_ref()
-            .map(|release| ReleaseRow::of(release, &cases.blockers));
+            .map(|release| ReleaseRow::of(release, cases));
         Self {
             repos,
             summary: Summary::of(cases),
@@ -162,7 +177,7 @@ fn entries(case: &Case) -> Vec<EntryRow> {
 }
 
 impl ReleaseRow {
-    fn of(release: &Release, blockers: &[Blocker]) -> Self {
+    fn of(release: &Release, cases: &Cases) -> Self {
         let row = |blocker: &Blocker| BlockerRow {
             path: blocker.path.as_path().into(),
             message: blocker.error.to_string(),
@@ -170,7 +185,34 @@ impl ReleaseRow {
         Self {
             dir: release.folder.as_path().into(),
             roots: release.roots.iter().map(ReportPath::from).collect(),
-            blockers: blockers.iter().map(row).collect(),
+            blockers: cases.blockers.iter().map(row).collect(),
+            relocation: cases.relocation.as_ref().map(MoveRow::of),
+        }
+    }
+}
+
+impl MoveRow {
+    fn of(relocation: &Relocation) -> Self {
+        let edits = &relocation.journal.edits;
+        Self {
+            to: relocation.journal.request.to.as_path().into(),
+            moved: relocation.has_moved,
+            borrowers: edits
+                .borrowers
+                .iter()
+                .map(|edit| home_of(&edit.common_dir).into())
+                .collect(),
+            worktrees: edits
+                .worktrees
+                .iter()
+                .map(|edit| edit.root.as_path().into())
+                .collect(),
+            remotes: edits
+                .remotes
+                .iter()
+                .map(|edit| home_of(&edit.common_dir).into())
+                .collect(),
+            errors: relocation.failures.clone(),
         }
     }
 }

@@ -8,10 +8,13 @@ use super::json::Fields;
 use super::summary::Summary;
 use super::wording::{Wording, tone};
 use crate::borrowing::audit::State;
-use crate::commands::alternates::cases::{Cases, RepoAction};
+use crate::commands::alternates::cases::{Cases, Relocation, RepoAction};
 use crate::commands::verb::Report;
 use crate::error::{Error, Hint};
 use crate::health::borrowers::{Case, Outcome};
+use crate::health::relocation::Journal;
+use crate::health::scope::Extent;
+use crate::text::{Tense, count, listed};
 use crate::ui::{Tone, Ui};
 
 pub struct AuditReport<'a> {
@@ -19,6 +22,7 @@ pub struct AuditReport<'a> {
     pub wording: Wording<'a>,
     pub warnings: Vec<Error>,
     pub hint: Option<Hint>,
+    pub tense: Tense,
 }
 
 impl Report for AuditReport<'_> {
@@ -47,6 +51,9 @@ impl Report for AuditReport<'_> {
             .iter()
             .for_each(|blocker| ui.error(&blocker.error));
         ui.say(Summary::of(cases));
+        if let Some(relocation) = &cases.relocation {
+            return self.show_move(relocation, ui);
+        }
 
         match cases
             .release
@@ -62,11 +69,64 @@ impl Report for AuditReport<'_> {
     }
 
     fn exit_status(&self) -> u8 {
-        if self.cases.are_settled() { 0 } else { 1 }
+        let has_succeeded = match &self.cases.relocation {
+            Some(relocation) if self.tense == Tense::Did => {
+                relocation.has_moved && relocation.failures.is_empty()
+            }
+            Some(_) => self.would_move(),
+            None => self.cases.are_settled(),
+        };
+        if has_succeeded { 0 } else { 1 }
     }
 }
 
 impl AuditReport<'_> {
+    fn would_move(&self) -> bool {
+        let is_cleared =
+            |case: &Case| case.is_out_of_the_way() || matches!(case.outcome, Outcome::WouldRepair);
+        self.tense == Tense::Would
+            && self.cases.may_be_settled()
+            && self.cases.list.iter().all(is_cleared)
+    }
+
+    fn show_move(&self, relocation: &Relocation, ui: &Ui) {
+        let Journal { request, edits, .. } = &relocation.journal;
+        let (from, to) = (
+            self.wording.name(&request.from),
+            self.wording.name(&request.to),
+        );
+        relocation
+            .failures
+            .iter()
+            .for_each(|failure| ui.error(failure));
+        if !relocation.has_moved && !self.would_move() {
+            return ui.line(format!(
+                "{from} {} moved",
+                self.tense.pick("has not been", "would not be")
+            ));
+        }
+        let mut line = format!("{} {from} to {to}", self.tense.pick("moved", "would move"));
+        if !relocation.failures.is_empty() {
+            ui.line(line);
+            return ui.hints(&[Extent::Machine.mend_hint()]);
+        }
+        let numbers = [
+            (edits.borrowers.len(), "borrower"),
+            (edits.worktrees.len(), "worktree"),
+            (edits.remotes.len(), "remote"),
+        ];
+        let touched = numbers.into_iter().filter(|(number, _)| *number > 0);
+        let touched: Vec<_> = touched.map(|(number, noun)| count(number, noun)).collect();
+        if !touched.is_empty() {
+            line += &format!(
+                ", and {} {}",
+                self.tense.pick("relinked", "relink"),
+                listed(&touched)
+            );
+        }
+        ui.line(ui.wrapped(&line, "  "));
+    }
+
     fn show_repo(&self, repo: &Path, case: &Case, ui: &Ui) {
         let name = self.wording.name(repo);
         let was_in_tree = ui.is_terminal() && !ui.is_quiet();

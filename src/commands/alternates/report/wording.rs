@@ -109,7 +109,7 @@ impl Wording<'_> {
     fn work_planned(&self, case: &Case) -> String {
         let work = match case.repair {
             Some(Repair::DropDeadEntries) => "remove the dead entry",
-            Some(Repair::Recover) if self.args.relink => "point the entry there",
+            Some(Repair::Recover) if self.args.options().repair.relink => "point the entry there",
             Some(Repair::Recover) if !case.recovery.still_missing.is_empty() => "try the remotes",
             _ => "make it self-contained",
         };

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
 use super::closing::Closing;
@@ -12,6 +13,7 @@ use crate::commands::prune::args::PruneArgs;
 use crate::commands::prune::outcome::{Fate, Outcome};
 use crate::commands::verb::Report;
 use crate::error::Error;
+use crate::machine::runs::Run;
 use crate::pruning::policy::USUAL_IDLE;
 use crate::pruning::reason::Reason;
 use crate::sys::duration::Duration;
@@ -77,6 +79,19 @@ impl RunReport {
 
     pub fn is_empty(&self) -> bool {
         self.worktrees.is_empty() && self.events.is_empty()
+    }
+
+    pub fn for_run_log(&self, now: Timestamp) -> Run {
+        let first_failure = self
+            .errors
+            .first()
+            .map(|failure| Run::failed(&failure.error, now));
+        Run {
+            exit: self.exit_status(),
+            removed_worktrees: self.summary.removed_worktrees,
+            bytes_freed: self.summary.bytes_freed,
+            ..first_failure.unwrap_or_else(|| Run::quiet(now))
+        }
     }
 
     pub fn add_failure(&mut self, failure: Failure) {

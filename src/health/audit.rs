@@ -1,0 +1,90 @@
+//! All the checks, over one scope.
+
+use super::borrowers::{self, Aim, Options};
+use super::checks;
+use super::finding::{self, Finding};
+use super::scope::{Extent, Scope};
+use crate::borrowing::borrower::store_of;
+use crate::git::find::Unreadable;
+use crate::machine::added::{self, Added};
+use crate::machine::hooks::{self, InstalledHook};
+use crate::machine::runs::Run;
+use crate::machine::schedule::Schedule;
+use crate::sys::clock::Clock;
+use crate::sys::working_dir::WorkingDir;
+use crate::ui::Activity;
+
+/// What an audit is told of the world around it.
+#[derive(Clone, Copy)]
+pub struct Auditor<'a> {
+    pub cwd: &'a WorkingDir,
+    pub clock: Clock,
+    pub activity: &'a Activity,
+}
+
+pub struct Audit {
+    /// Faults come first.
+    pub findings: Vec<Finding>,
+    pub borrowers: borrowers::Survey,
+    pub hooks: Vec<InstalledHook>,
+    pub schedule: Option<Schedule>,
+    pub last_run: Option<Run>,
+}
+
+impl Auditor<'_> {
+    pub fn scope(&self, extent: &Extent) -> Scope {
+        let _spinner = self.activity.spinner("looking for repositories");
+        Scope::of(extent, self.cwd)
+    }
+
+    /// It changes nothing and uses no network. What cannot be read is a finding.
+    pub fn audit(&self, extent: &Extent, scope: &Scope) -> Audit {
+        let now = self.clock.now();
+        let unreadable = |Unreadable { path, error }: &Unreadable| Finding::unreadable(path, error);
+        let mut findings: Vec<_> = scope.unreadable.iter().map(unreadable).collect();
+
+        let spinner = self.activity.spinner("checking worktrees and remotes");
+        findings.extend(checks::checkouts::check(&scope.repos));
+        findings.extend(checks::links::check(scope));
+        findings.extend(checks::remotes::check(&scope.repos));
+        drop(spinner);
+        let borrowers = borrowers::survey(
+            scope.repos.clone(),
+            scope.untrusted.iter().map(store_of).collect(),
+            |_| Aim::Healthy,
+            Options::OF_UPKEEP,
+            self.activity,
+        );
+        findings.extend(checks::borrowers::check(&borrowers.cases));
+
+        let project = scope.repos.first().filter(|_| !extent.is_many());
+        let hooks = hooks::installed(project.and_then(|repo| repo.work_tree.as_deref()));
+        findings.extend(hooks.iter().filter_map(checks::machine::hook));
+        findings.extend(checks::machine::failing_checkpoints(&scope.repos, now));
+        findings.extend(checks::machine::unfinished_moves());
+        let last_run = Run::last();
+        let mut schedule = None;
+        // With no home folder, nothing can have been set up.
+        if let Ok(record) = added::file() {
+            match Added::load() {
+                Ok(added) => schedule = added.schedule,
+                Err(error) => findings.push(Finding::unreadable(&record, &error)),
+            }
+            let check =
+                |schedule| checks::machine::schedule(schedule, &record, last_run.as_ref(), now);
+            findings.extend(schedule.as_ref().and_then(check));
+        }
+
+        for finding in findings.iter_mut().filter(|finding| finding.cure.is_some()) {
+            finding.hint = Some(extent.mend_hint());
+        }
+        finding::sort(&mut findings);
+        Audit {
+            findings,
+            borrowers,
+            hooks,
+            schedule,
+            last_run,
+        }
+    }
+}
