@@ -1,7 +1,7 @@
 //! Each speed target beside its baseline, at the usual size and at ten times that. See `docs/performance.md`.
 //!
 //! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `timeline`, `prune`,
-//! `alternates`) and sizes (`x1`, `x10`). The words `first-run`, `new-file`, `proofs`, `replay`, `reverts`, `writes`
+//! `alternates`, `status`) and sizes (`x1`, `x10`). The words `first-run`, `new-file`, `proofs`, `replay`, `reverts`, `writes`
 //! and `shell` measure on a real repository, whose path follows.
 
 mod false_alarms;
@@ -13,6 +13,7 @@ mod proofs;
 mod prune;
 mod replay;
 mod reverts;
+mod status;
 mod timeline;
 
 use fixtures::Yard;
@@ -44,6 +45,7 @@ fn main() {
         ("timeline", timeline::run),
         ("prune", prune::run),
         ("alternates", alternates),
+        ("status", status::run),
     ];
     let wanted = |name: &str, all: &[&str]| {
         words.iter().any(|word| word == name)

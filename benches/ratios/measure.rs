@@ -1,6 +1,10 @@
 //! Wall time and peak memory of a command, and the rows of the table.
 
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::FromRawFd;
 use std::process::Command;
+use std::ptr::null_mut;
 use std::time::Instant;
 
 #[derive(Clone, Copy)]
@@ -30,10 +34,58 @@ pub enum Target {
     None,
 }
 
+pub fn once(command: Command) -> Sample {
+    watch(command, || None)
+}
+
+/// Runs a command on a terminal, and counts only the time until that shows `text`.
+pub fn until_shown(mut command: Command, text: &str) -> Sample {
+    let (mut screen, mut terminal) = (0, 0);
+    let mut size = libc::winsize {
+        ws_row: 50,
+        ws_col: 100,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    };
+    // SAFETY: openpty fills in two descriptors, which nobody else owns.
+    let (mut screen, terminal) = unsafe {
+        assert_eq!(
+            libc::openpty(
+                &mut screen,
+                &mut terminal,
+                null_mut(),
+                null_mut(),
+                &raw mut size
+            ),
+            0
+        );
+        (File::from_raw_fd(screen), File::from_raw_fd(terminal))
+    };
+    command
+        .env("TERM", "xterm")
+        .stdout(terminal.try_clone().unwrap())
+        .stderr(terminal);
+    watch(command, || {
+        let (mut shown, mut buffer) = (String::new(), [0; 4096]);
+        let mut moment = None;
+        while let Ok(length @ 1..) = screen.read(&mut buffer) {
+            shown += &String::from_utf8_lossy(&buffer[..length]);
+            moment = moment.or(shown.contains(text).then(Instant::now));
+        }
+        assert!(moment.is_some(), "{shown}");
+        moment
+    })
+}
+
+/// `meanwhile` runs once the command has started, and may give an earlier moment than its end.
 #[allow(clippy::zombie_processes, reason = "wait4 reaps it")]
-pub fn once(mut command: Command) -> Sample {
+fn watch(mut command: Command, meanwhile: impl FnOnce() -> Option<Instant>) -> Sample {
     let start = Instant::now();
     let pid = command.spawn().unwrap().id() as i32;
+    let line = format!("{command:?}");
+    // It holds the files that it has given to the child.
+    drop(command);
+    let moment = meanwhile();
     let mut status = 0;
     // SAFETY: wait4 fills in plain data about our own child.
     let usage = unsafe {
@@ -41,8 +93,8 @@ pub fn once(mut command: Command) -> Sample {
         libc::wait4(pid, &mut status, 0, &mut usage);
         usage
     };
-    let seconds = start.elapsed().as_secs_f64();
-    assert_eq!(status, 0, "{command:?} failed");
+    let seconds = (moment.unwrap_or_else(Instant::now) - start).as_secs_f64();
+    assert_eq!(status, 0, "{line} failed");
     let unit = if cfg!(target_os = "macos") {
         1.0
     } else {

@@ -381,7 +381,9 @@ pub enum Hint {
     WaitForProcess,
     #[strum(to_string = "name a place that is free, and outside the folder")]
     NameFreePlace,
-    #[strum(to_string = "move a folder that holds both; git itself can move a submodule")]
+    #[strum(
+        to_string = "move a folder that holds both, and have them name each other by relative paths"
+    )]
     MoveWithGit,
 
     // These are about `git upkeep` and its `mend`.
@@ -393,6 +395,8 @@ pub enum Hint {
     MendAboveBoth,
     #[strum(to_string = "if you know that folder, run mend in it")]
     MendInItsFolder,
+    #[strum(to_string = "move the folder back, or correct that setting")]
+    MoveFolderBack,
     #[strum(to_string = "what a repair has replaced is on its repository's timeline")]
     RepairsAreOnTimeline,
     #[strum(to_string = "if the two belong together, run `{command}`")]
@@ -421,6 +425,8 @@ pub enum Hint {
     SetUp,
     #[strum(to_string = "with --root and a folder, setup also prunes and audits there each hour")]
     AddSchedule,
+    #[strum(to_string = "run setup with a --root for each folder that is to be looked after")]
+    NameRootsAgain,
     #[strum(
         to_string = "see that {scheduler} is running; `git upkeep setup` installs the job again"
     )]

@@ -29,12 +29,21 @@ pub struct LocalRemote {
 impl LocalRemote {
     /// Starts no process. A URL that an `insteadOf` rewrites does not count.
     pub fn all_of(repo: &Repo) -> Result<Vec<Self>> {
+        Self::in_section(repo, "remote")
+    }
+
+    /// Gives the places from which submodules are cloned, as far as the repository's config has them.
+    pub fn of_submodules(repo: &Repo) -> Result<Vec<Self>> {
+        Self::in_section(repo, "submodule")
+    }
+
+    fn in_section(repo: &Repo, section: &str) -> Result<Vec<Self>> {
         let settings = config_files::read_about("url", Some(&repo.dirs()))?;
         let mut remotes = Vec::new();
-        for setting in settings.in_section("remote") {
+        for setting in settings.in_section(section) {
             let name = setting
-                .subsection("remote", "url")
-                .or(setting.subsection("remote", "pushurl"));
+                .subsection(section, "url")
+                .or(setting.subsection(section, "pushurl"));
             if let (Some(name), Some(url)) = (name, &setting.value)
                 && let Some(spelled) = path_in(url)
                 && !is_rewritten(url, &settings)
@@ -55,7 +64,11 @@ impl LocalRemote {
     /// Whether we can see that git would find nothing there. A file may be a bundle.
     pub fn is_dead(&self) -> bool {
         let is_absent = |path: &Path| matches!(files::stat(path), Ok(None));
-        !self.place.is_file()
+        let is_file = self.place.exists() && !self.place.is_dir();
+        // A word such as `no_push`, like `/dev/null`, is how people turn a remote off.
+        let is_a_word = !self.url.contains(&b'/');
+        !is_file
+            && !is_a_word
             && is_absent(&self.place.join(".git"))
             && !layout::is_git_dir(&self.place)
     }

@@ -24,7 +24,7 @@ pub struct Move {
 }
 
 impl Move {
-    fn time(&self) -> Option<Timestamp> {
+    pub fn time(&self) -> Option<Timestamp> {
         let seconds = self.signature.rsplit_str(" ").nth(1)?;
         Timestamp::from_second(seconds.to_str().ok()?.parse().ok()?).ok()
     }

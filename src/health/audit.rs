@@ -2,9 +2,10 @@
 
 use super::borrowers::{self, Aim, Options};
 use super::checks;
-use super::finding::{self, Finding};
+use super::finding::{self, Finding, Severity};
 use super::scope::{Extent, Scope};
 use crate::borrowing::borrower::store_of;
+use crate::error::ErrorKind;
 use crate::git::find::Unreadable;
 use crate::machine::added::{self, Added};
 use crate::machine::hooks::{self, InstalledHook};
@@ -40,8 +41,11 @@ impl Auditor<'_> {
     /// It changes nothing and uses no network. What cannot be read is a finding.
     pub fn audit(&self, extent: &Extent, scope: &Scope) -> Audit {
         let now = self.clock.now();
-        let unreadable = |Unreadable { path, error }: &Unreadable| Finding::unreadable(path, error);
-        let mut findings: Vec<_> = scope.unreadable.iter().map(unreadable).collect();
+        let mut findings: Vec<_> = scope
+            .unreadable
+            .iter()
+            .filter_map(|closed| unreadable(closed, scope))
+            .collect();
 
         let spinner = self.activity.spinner("checking worktrees and remotes");
         findings.extend(checks::checkouts::check(&scope.repos));
@@ -87,4 +91,22 @@ impl Auditor<'_> {
             last_run,
         }
     }
+}
+
+/// A closed folder may hide a repository. One that lies in a checkout, as the data of a container does, hardly will.
+fn unreadable(Unreadable { path, error }: &Unreadable, scope: &Scope) -> Option<Finding> {
+    let mut finding = Finding::unreadable(path, error);
+    if error.kind() == ErrorKind::PermissionDenied {
+        if path.ends_with("lost+found") {
+            return None;
+        }
+        let mut checkouts = scope
+            .repos
+            .iter()
+            .filter_map(|repo| repo.work_tree.as_ref());
+        if checkouts.any(|root| path.starts_with(root) && !path.starts_with(root.join(".git"))) {
+            finding.severity = Severity::Warning;
+        }
+    }
+    Some(finding)
 }

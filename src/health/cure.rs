@@ -13,6 +13,8 @@ pub enum Cure {
     FinishMove(Box<Journal>),
     /// The worktree has the admin directory and the folder that belong together.
     Relink(Repo),
+    /// As `Relink`, for a main checkout or a submodule and its git directory.
+    Rejoin(Repo),
     ClearLock {
         worktree: Repo,
         lock: PathBuf,
@@ -50,7 +52,7 @@ impl Cure {
     pub(super) fn turn(&self) -> u8 {
         match self {
             Self::FinishMove(_) => 0,
-            Self::Relink(_) => 1,
+            Self::Relink(_) | Self::Rejoin(_) => 1,
             Self::ClearLock { .. } => 2,
             Self::UnsetBare { .. } => 3,
             Self::RepairObjects { .. } => 4,
@@ -65,6 +67,11 @@ impl Cure {
             Self::Relink(worktree) => {
                 ("linked", "link", format!("it to {}", show(worktree.home())))
             }
+            Self::Rejoin(checkout) => (
+                "linked",
+                "link",
+                format!("it to {}", show(&checkout.git_dir)),
+            ),
             Self::ClearLock { .. } => ("cleared", "clear", "it".into()),
             Self::UnsetBare { .. } => ("set", "set", "core.bare to false".into()),
             Self::RepairObjects { effect, .. } => match effect {

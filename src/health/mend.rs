@@ -135,6 +135,7 @@ impl<'a> Mender<'a> {
                 Ok(())
             }
             Cure::Relink(worktree) => repairs::relink(worktree, now),
+            Cure::Rejoin(checkout) => repairs::rejoin(checkout, now),
             Cure::ClearLock { worktree, lock } => repairs::clear_lock(worktree, lock, now),
             Cure::UnsetBare { repo, file } => repairs::unset_bare(repo, file, now),
             Cure::RepairObjects { store, .. } => self.repair_objects(store),

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::finding::Finding;
+use super::finding::{self, Finding, Severity};
 use crate::agents::AgentName;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::head::Head;
 use crate::git::objects::Objects;
 use crate::git::refs::{self, TRACKING_REFS};
@@ -46,6 +46,8 @@ pub struct Row {
     pub bytes: Option<u64>,
     /// A main checkout has none, and neither has a row of the quick facts alone.
     pub verdict: Option<Verdict>,
+    /// Why its files could not be read.
+    pub failure: Option<Error>,
 }
 
 /// What `git wt-prune` would do if it were run with no flag.
@@ -62,7 +64,36 @@ pub struct Verdict {
 pub struct Overview {
     pub rows: Vec<Row>,
     pub bytes_in_rescues: u64,
-    pub unreadable: Vec<Finding>,
+    unreadable: Vec<Finding>,
+}
+
+impl Overview {
+    /// Adds what could not be read, unless a fault in the same repository may be the cause.
+    pub fn add_findings_to(&self, findings: &mut Vec<Finding>) {
+        let faults = findings.iter().filter(|finding| finding.is_fault());
+        let faulty: HashSet<_> = faults.flat_map(|fault| fault.path.ancestors()).collect();
+        let mut new = self.unreadable.clone();
+        for row in self
+            .rows
+            .iter()
+            .filter(|row| !faulty.contains(&*row.repo) && !faulty.contains(&*row.root))
+        {
+            // A worktree may have been removed while we were reading it.
+            if let Some(error) = row
+                .failure
+                .as_ref()
+                .filter(|_| files::exists(&row.root.join(".git")))
+            {
+                let mut finding = Finding::unreadable(&row.root, error);
+                if error.kind() == ErrorKind::PermissionDenied {
+                    finding.severity = Severity::Warning;
+                }
+                new.push(finding);
+            }
+        }
+        findings.extend(new);
+        finding::sort(findings);
+    }
 }
 
 pub struct Observer<'a> {
@@ -191,10 +222,10 @@ impl Observer<'_> {
         rows.par_iter_mut().for_each_init(
             || Objects::open(repo),
             |objects, (row, checkout)| {
-                // The checks tell why a worktree cannot be read. Here its facts just stay unknown.
                 if let (Ok(objects), Some(checkout)) = (objects, checkout) {
+                    // Lost objects and a base that names nothing are for the checks and the verdict to tell.
                     let _ = reader.read_history(row, checkout, objects);
-                    let _ = reader.read_files(row, checkout, objects);
+                    row.failure = reader.read_files(row, checkout, objects).err();
                 }
             },
         );

@@ -5,6 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use crate::error::{Error, Hint, Result};
+use crate::git::layout::{self, Unusable};
 use crate::git::local_remote;
 use crate::git::repo::Repo;
 use crate::rescue::lifetime::Terms;
@@ -13,8 +14,9 @@ use crate::rescue::restore::rebuild::Restoration;
 use crate::rescue::{relink, repair};
 use crate::sys::duration::Duration;
 use crate::sys::lock::Lock;
-use crate::sys::write;
+use crate::sys::{identity, paths, write};
 use crate::text::show;
+use crate::worktree::apart::NamedFolder;
 use crate::worktree::git_locks;
 use crate::worktree::gitlink::{self, Flaw, RootState};
 use crate::worktree::locks::{LockName, RepoLock};
@@ -45,6 +47,26 @@ pub fn relink(worktree: &Repo, now: Timestamp) -> Result<()> {
         return Err(has_changed(root));
     }
     relink::relink(worktree, terms(worktree, now)?)
+}
+
+/// Makes a main checkout or a submodule and its git directory name each other again.
+pub fn rejoin(checkout: &Repo, now: Timestamp) -> Result<()> {
+    let (root, git_dir) = (checkout.root()?, &checkout.git_dir);
+    let terms = terms(checkout, now)?;
+    if let Some(NamedFolder { file, spelled }) = NamedFolder::of(checkout)?
+        && identity::resolve(&git_dir.join(spelled)) != root
+    {
+        repair::save_git_file_at(checkout, &file, terms)?;
+        let git = checkout.git().args(["config", "--file"]).arg(file);
+        git.args(["--replace-all", "core.worktree"])
+            .arg(paths::way_between(git_dir, root))
+            .run()?;
+    }
+    if let Err(Unusable::DeadTarget { .. }) = layout::follow(root) {
+        repair::save_file(checkout, root, Path::new(".git"), terms)?;
+        layout::write_gitlink(root, git_dir)?;
+    }
+    Ok(())
 }
 
 /// Does what `git wt-guard restore` does. Fails also if some of the saved work has not come back.

@@ -13,8 +13,8 @@ use crate::sys::working_dir::WorkingDir;
 use crate::sys::{files, paths};
 use crate::worktree::gitlink::{self, Flaw};
 use crate::worktree::moves::{self, LooseFolder};
-use crate::worktree::orphans;
 use crate::worktree::shapes::Shapes;
+use crate::worktree::{apart, orphans};
 
 /// What the user has asked about. It can be looked up again after a repair.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub enum Extent {
         checkout: Option<PathBuf>,
         loose_folder: Option<PathBuf>,
     },
-    /// A worktree's folder for which no repository is known.
+    /// A folder with a gitlink, for which no repository is known yet.
     Folder(PathBuf),
     Unreadable(Unreadable),
     /// The caller stands in no repository.
@@ -40,6 +40,8 @@ pub struct Scope {
     pub repos: Vec<Repo>,
     /// The repositories that git refuses to work in. Their objects can still be read.
     pub(super) untrusted: Vec<Repo>,
+    /// The checkouts whose `core.worktree` names a wrong folder. Among `repos` each stands without one.
+    pub(super) misled: Vec<Repo>,
     pub(super) loose_folders: Vec<LooseFolder>,
     /// The other folders whose `.git` leads to no repository.
     pub(super) dead_ends: Vec<PathBuf>,
@@ -58,7 +60,9 @@ impl Extent {
     /// Gives `None` unless the link of the worktree at `root` is cut. Git would then take us to no repository, or to
     /// the one of which this is a copy.
     pub fn of_loose_folder(root: &Path) -> Option<Self> {
-        let folder = LooseFolder::at(root)?;
+        let Some(folder) = LooseFolder::at(root) else {
+            return apart::with_moved_git_dir(root).map(|_| Self::Folder(root.into()));
+        };
         let pairing = moves::pair_up(std::slice::from_ref(&folder), &[], &[]);
         let common_dir = match pairing.of_folder(root) {
             Some(pair) => pair.admin.common_dir(),
@@ -145,7 +149,11 @@ impl Scope {
                     .filter_map(|root| LooseFolder::at(root))
                     .collect();
             }
-            Extent::Folder(root) => scope.loose_folders.extend(LooseFolder::at(root)),
+            Extent::Folder(root) => match (LooseFolder::at(root), Repo::at(root)) {
+                (Some(folder), _) => scope.loose_folders.push(folder),
+                (None, Ok(Some(repo))) => return Self::of(&Extent::of_repository(&repo), cwd),
+                (None, _) => scope.dead_ends.push(root.clone()),
+            },
             Extent::Unreadable(unreadable) => scope.unreadable.push(unreadable.clone()),
             Extent::Machine => {}
         }
@@ -179,7 +187,13 @@ impl Scope {
     }
 
     /// Each comes with its common directory.
-    fn add_repos(&mut self, opened: Vec<(PathBuf, Result<Repo>)>) {
+    fn add_repos(&mut self, mut opened: Vec<(PathBuf, Result<Repo>)>) {
+        for repo in opened.iter_mut().filter_map(|(_, repo)| repo.as_mut().ok()) {
+            if apart::is_misled(repo) {
+                self.misled.push(repo.clone());
+                *repo = repo.without_root();
+            }
+        }
         let trust: Vec<_> = opened
             .par_iter()
             .map(|(_, repo)| repo.clone().and_then(Repo::trusted))
@@ -212,8 +226,9 @@ fn is_what_it_seems(checkout: &Repo) -> bool {
     if checkout.is_linked() {
         return LooseFolder::at(root).is_none();
     }
-    let leads_to_another_checkout =
-        checkout.git_dir.ends_with(".git") && !checkout.git_dir.starts_with(root);
+    let leads_to_another_checkout = checkout.git_dir.ends_with(".git")
+        && !checkout.git_dir.starts_with(root)
+        && !apart::is_misled(checkout);
     !leads_to_another_checkout || matches!(registry::find(&checkout.common_dir, root), Ok(None))
 }
 

@@ -1,6 +1,7 @@
 //! What we know of worktrees: whether one is really there, where one is expected, what it holds, and its locks.
 
 pub mod activity;
+pub mod apart;
 pub mod bare;
 pub mod caches;
 pub mod catalog;

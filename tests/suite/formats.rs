@@ -1,7 +1,7 @@
 //! What a release has stored must open in every later one. The files in `tests/formats` are never edited.
 //!
 //! In them, `@LAB@`, `@HEAD@` and `@STASH@` stand for the folder and the commits of the test, and `@STAGED@`
-//! and `@RESCUED@` for the blobs that hold those words.
+//! and `@RESCUED@` for the blobs that hold those words. `@INODE@` is the number of a folder that has moved.
 
 use serde_json::{Value, json};
 
@@ -229,6 +229,39 @@ fn an_installed_hook() {
             "git wt-guard uninstall -q --project; cat .claude/settings.json"
         ),
         "{}"
+    );
+}
+
+#[test]
+fn the_record_of_a_setup_and_the_log_of_runs() {
+    let lab = Lab::with_cron("put ../page.1; put ~/crontab '17 * * * * job # git upkeep setup'");
+    lab.stored("claude-settings.json", "agent/settings.json");
+    lab.stored("setup.json", "../home/.config/git-upkeep/setup.json");
+    lab.stored("runs.jsonl", "../home/.local/state/git-upkeep/runs.jsonl");
+    lab.run("repo", "git upkeep")
+        .says("hourly by cron")
+        .says("removed 3 worktrees");
+    assert_eq!(
+        lab.sh(".", "git upkeep setup --remove -yq >&2; cat ~/crontab; ls"),
+        "repo"
+    );
+}
+
+#[test]
+fn the_journal_of_a_move() {
+    let lab = Lab::with_repo(
+        "cd ..; git clone -q repo old; git clone -q --shared old clone; git -C clone remote set-url origin $LAB/old; git -C old worktree add -q ../wt; mv old new",
+    );
+    lab.stored("move.json", "move.json");
+    let install = "folder=~/.local/state/git-upkeep/moves; mkdir -p $folder; name=$(printf %s $LAB/old | shasum -a 256 | cut -c1-32)
+        sed \"s/@INODE@/$(ls -di new | awk '{print $1}')/\" move.json > $folder/$name.json";
+    lab.sh(".", install);
+    lab.run(".", "git upkeep mend")
+        .exits(0)
+        .says("finished the move");
+    lab.sh(
+        ".",
+        "git -C clone fetch -q; git -C clone fsck; git -C wt status; git upkeep --all",
     );
 }
 

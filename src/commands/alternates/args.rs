@@ -18,7 +18,7 @@ use crate::health::relocation::Borrowers;
 #[command(name = "git-alternates-fix", after_long_help = include_str!("help.txt"))]
 #[command(override_usage = "git alternates-fix [REPO...] [OPTIONS]
        git alternates-fix --all [ROOT...] [OPTIONS]
-       git alternates-fix --release DIR [--to NEW] [ROOT...] [OPTIONS]")]
+       git alternates-fix --release DIR [ROOT...] [OPTIONS]")]
 pub struct Args {
     /// The repositories; with --all or --release, the roots to search [default: .]
     #[arg(value_name = "REPO")]

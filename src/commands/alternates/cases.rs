@@ -4,10 +4,11 @@ use std::path::Path;
 
 use crate::borrowing::release::{Blocker, Release};
 use crate::borrowing::repair::{Repaired, Work};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::git::find::Unreadable;
 use crate::health::borrowers::{Case, Outcome};
-use crate::health::relocation::Journal;
+use crate::health::relocation::{Journal, Move};
+use crate::sys::clock::Clock;
 
 pub struct Cases {
     pub list: Vec<Case>,
@@ -57,6 +58,22 @@ impl Cases {
     /// Whether nothing stands in the way that no repair of a borrower would remove.
     pub fn may_be_settled(&self) -> bool {
         self.unreadable.is_empty() && self.blockers.is_empty()
+    }
+
+    /// Nothing is repaired for a move that cannot be made.
+    pub fn is_move_blocked(&self) -> bool {
+        self.relocation.is_some() && !self.may_be_settled()
+    }
+
+    /// Makes the move if the repairs have cleared the way, and else gives it up.
+    pub fn end_move(&mut self, begun: Move, clock: Clock) -> Result<()> {
+        let is_settled = self.are_settled();
+        let Some(relocation) = self.relocation.as_mut().filter(|_| is_settled) else {
+            return begun.give_up();
+        };
+        relocation.failures = begun.carry_out(clock).unwrap_or_else(|error| vec![error]);
+        relocation.has_moved = relocation.journal.has_moved();
+        Ok(())
     }
 
     /// Whether the run has reached its aim, and knows that it has.

@@ -81,6 +81,9 @@ pub fn survey(args: &Args, context: &Context) -> Result<Survey> {
 }
 
 fn survey_move(folder: &Path, target: &Path, args: &Args, context: &Context) -> Result<Survey> {
+    if folder.components().as_path().is_symlink() {
+        return Err(Error::new(format!("{} is a symlink", show(folder))).hint(Hint::NameFolder));
+    }
     if Journal::of(&context.cwd.resolve(folder)?).is_some_and(|journal| journal.has_moved()) {
         let message = format!(
             "{} has been moved by a run that did not finish",

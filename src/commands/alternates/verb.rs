@@ -54,10 +54,11 @@ impl<'a> Verb for FixAlternates<'a> {
     fn preview(&mut self, survey: Survey, context: &Context) -> Result<AuditReport<'a>> {
         let mut cases = survey.cases;
         let mut hint = None;
+        let is_blocked = cases.is_move_blocked();
         for case in cases
             .list
             .iter_mut()
-            .filter(|case| case.has_a_cure(self.args.options()))
+            .filter(|case| !is_blocked && case.has_a_cure(self.args.options()))
         {
             case.outcome = Outcome::WouldRepair;
             hint = Some(Hint::RunForReal {
@@ -74,12 +75,11 @@ impl<'a> Verb for FixAlternates<'a> {
     }
 
     fn question(&self, survey: &Survey, context: &Context) -> Option<Question> {
+        if survey.cases.is_move_blocked() {
+            return None;
+        }
         let planned = survey.cases.count_planned();
-        let moves = survey
-            .cases
-            .relocation
-            .as_ref()
-            .filter(|_| survey.cases.may_be_settled());
+        let moves = survey.cases.relocation.as_ref();
         let destination =
             moves.map(|relocation| context.cwd.show_briefly(&relocation.journal.request.to));
         if planned == 0 {
@@ -113,16 +113,12 @@ impl<'a> Verb for FixAlternates<'a> {
         // The hook warns of these borrowers from now on. It does without the list if that cannot be written.
         let _ = audited::note(cases.list.iter().map(|case| &case.audit.chain));
         let mut warnings = Vec::new();
-        if !self.is_declined {
+        if !self.is_declined && !cases.is_move_blocked() {
             let journal = cases
                 .relocation
                 .as_ref()
                 .map(|relocation| relocation.journal.clone());
-            let begun = journal
-                .as_ref()
-                .filter(|_| cases.may_be_settled())
-                .map(Move::begin)
-                .transpose()?;
+            let begun = journal.as_ref().map(Move::begin).transpose()?;
             warnings = repair_all(
                 &mut cases.list,
                 &mut donors,
@@ -130,16 +126,8 @@ impl<'a> Verb for FixAlternates<'a> {
                 context.clock,
                 &context.activity,
             );
-            match begun {
-                Some(begun) if cases.are_settled() => {
-                    let outcome = begun.carry_out(context.clock);
-                    if let Some(relocation) = &mut cases.relocation {
-                        relocation.has_moved = relocation.journal.has_moved();
-                        relocation.failures = outcome.unwrap_or_else(|error| vec![error]);
-                    }
-                }
-                Some(begun) => begun.give_up()?,
-                None => {}
+            if let Some(begun) = begun {
+                cases.end_move(begun, context.clock)?;
             }
         }
         Ok(AuditReport {

@@ -15,13 +15,11 @@ pub fn extent_of(args: &ScopeArgs, context: &Context) -> Result<Extent> {
         return Ok(Extent::Below(args.roots.clone()));
     }
     if let Some(word) = args.roots.first() {
-        if context.cwd.resolve_folder(word).is_err() {
-            return Err(
-                Error::usage(format!("{} is neither a verb nor a folder", show(word)))
-                    .hint(Hint::SeeHelp),
-            );
-        }
-        return Err(Error::usage("a folder to search needs --all").hint(Hint::SeeHelp));
+        let message = format!(
+            "{} is no verb, and a folder to search needs --all",
+            show(word)
+        );
+        return Err(Error::usage(message).hint(Hint::SeeHelp));
     }
     let cwd = context.cwd.require()?;
     let top = cwd

@@ -1,5 +1,6 @@
-//! What keeps git from working in a checkout: leftover locks, `core.bare`, and unfinished operations.
+//! What keeps git from working in a checkout: leftover locks, `core.bare`, a damaged index, and unfinished operations.
 
+use std::io::Read;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use crate::git::repo::Repo;
 use crate::git::{operation, registry};
 use crate::health::cure::Cure;
 use crate::health::finding::{Finding, FindingKind};
-use crate::sys::files;
+use crate::sys::{files, input};
 use crate::text::show;
 use crate::worktree::bare::StrayBare;
 use crate::worktree::{git_locks, gitlink};
@@ -47,6 +48,7 @@ fn look_at(repo: &Repo) -> Result<(Vec<Finding>, Vec<Locks>)> {
     let mut findings = Vec::new();
     let mut locks = Vec::new();
     for worktree in worktrees {
+        findings.extend(damaged_index(&worktree));
         findings.extend(stray_bare(&worktree)?);
         findings.extend(unfinished_operation(&worktree)?);
         let files = git_locks::own_files(&worktree);
@@ -55,6 +57,16 @@ fn look_at(repo: &Repo) -> Result<(Vec<Finding>, Vec<Locks>)> {
         }
     }
     Ok((findings, locks))
+}
+
+/// A crash often leaves an empty one. To read each index whole would slow the audit of a farm.
+fn damaged_index(worktree: &Repo) -> Option<Finding> {
+    let root = worktree.work_tree.as_ref()?;
+    let (mut file, _) = input::open(&worktree.index_path()).ok()?;
+    let mut signature = [0; 4];
+    let is_index = file.read_exact(&mut signature).is_ok() && signature == *b"DIRC";
+    let message = || format!("its index {} is damaged", show(&worktree.index_path()));
+    (!is_index).then(|| Finding::fault(FindingKind::Unreadable, root, message()))
 }
 
 fn unfinished_operation(worktree: &Repo) -> Result<Option<Finding>> {

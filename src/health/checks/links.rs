@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::registrations;
 use crate::agents;
 use crate::error::{GitAt, Hint, RecoveryCommand, Result};
+use crate::git::index::Index;
 use crate::git::layout::{self, Unusable, home_of};
 use crate::git::registry;
 use crate::git::repo::Repo;
@@ -19,8 +20,8 @@ use crate::sys::files;
 use crate::text::show;
 use crate::worktree::gitlink::{self, Flaw, RootState};
 use crate::worktree::moves::{self, LooseAdmin, LooseFolder, Pair};
-use crate::worktree::orphans;
 use crate::worktree::shapes::Shapes;
+use crate::worktree::{apart, orphans};
 
 pub fn check(scope: &Scope) -> Vec<Finding> {
     let tools_shapes = Shapes::new(&agents::places_of_tools());
@@ -74,6 +75,7 @@ pub fn check(scope: &Scope) -> Vec<Finding> {
     let is_explained = |root: &Path| root.ancestors().any(|above| reported.contains(above));
     let dead_ends = scope.dead_ends.iter().filter(|root| !is_explained(root));
     findings.extend(dead_ends.filter_map(|root| dead_end(root)));
+    findings.extend(scope.misled.iter().map(misled));
     findings
 }
 
@@ -167,10 +169,41 @@ fn holds_a_file(folder: &Path) -> bool {
     files::named_below(folder, |_| true).any(|path| !files::is_folder(&path))
 }
 
+/// A git directory that is a `.git` folder belongs to the folder around it.
+fn misled(checkout: &Repo) -> Finding {
+    let (home, named) = (home_of(&checkout.git_dir), checkout.home());
+    let state = if named.exists() {
+        "another repository's checkout"
+    } else {
+        "gone"
+    };
+    let message = format!("its core.worktree names {}, which is {state}", show(named));
+    let finding = Finding::fault(FindingKind::MovedWorktree, home, message);
+    let own = checkout.with_root(home);
+    let has_its_files = Index::read(&own).is_ok_and(|index| {
+        index
+            .entries()
+            .any(|entry| files::exists(&home.join(entry.path)))
+    });
+    if home != checkout.git_dir && has_its_files && own.clone().trusted().is_ok() {
+        return finding.with_cure(Cure::Rejoin(own));
+    }
+    finding.with_hint(Hint::MoveFolderBack)
+}
+
 fn dead_end(root: &Path) -> Option<Finding> {
     let RootState::Broken(flaw) = gitlink::test(root) else {
         return None;
     };
+    if let Some(checkout) =
+        apart::with_moved_git_dir(root).and_then(|checkout| checkout.trusted().ok())
+    {
+        let message = format!("its git directory has moved to {}", show(&checkout.git_dir));
+        return Some(
+            Finding::fault(FindingKind::MovedWorktree, root, message)
+                .with_cure(Cure::Rejoin(checkout)),
+        );
+    }
     let dot_git = root.join(".git");
     let meta = files::stat(&dot_git).ok()??;
     if !meta.is_dir() {

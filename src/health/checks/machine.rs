@@ -78,6 +78,22 @@ pub fn schedule(
     last_run: Option<&Run>,
     now: Timestamp,
 ) -> Option<Finding> {
+    if let Some(root) = schedule
+        .job
+        .roots
+        .iter()
+        .map(Path::new)
+        .find(|root| !root.is_dir())
+    {
+        let message = format!(
+            "the hourly job is to look after {}, which is gone",
+            show(root)
+        );
+        return Some(
+            Finding::fault(FindingKind::ScheduleStalled, record, message)
+                .with_hint(Hint::NameRootsAgain),
+        );
+    }
     let why =
         why_stalled(schedule, last_run, now).unwrap_or_else(|error| Some(error.to_string()))?;
     let scheduler = schedule.scheduler.to_string();

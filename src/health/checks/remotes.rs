@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::candidate::{Candidate, Tips, plain_name, tips_below};
@@ -15,14 +16,15 @@ use crate::borrowing::borrower::store_of;
 use crate::borrowing::chain::Chain;
 use crate::error::{GitAt, Hint, Result};
 use crate::git::head::BRANCHES;
-use crate::git::layout;
 use crate::git::local_remote::{self, LocalRemote};
 use crate::git::nearby::{self, Nearby};
 use crate::git::refs::TRACKING_REFS;
 use crate::git::repo::Repo;
+use crate::git::{layout, reflog};
 use crate::health::cure::Cure;
-use crate::health::finding::{Finding, FindingKind};
-use crate::sys::{access, identity, paths};
+use crate::health::finding::{Finding, FindingKind, Severity};
+use crate::sys::meta::Meta;
+use crate::sys::{access, files, identity, paths};
 use crate::text::{show, show_bytes};
 
 pub fn check(repos: &[Repo]) -> Vec<Finding> {
@@ -64,7 +66,12 @@ fn judge(repo: &Repo, remote: &LocalRemote, search: &mut Search) -> Result<Findi
     };
     let homes = search.new_homes(repo, remote)?;
     let Some(home) = homes.first() else {
-        return Ok(finding("which is gone".into()).with_hint(Hint::ChangeRemote));
+        let mut gone = finding("which is gone".into()).with_hint(Hint::ChangeRemote);
+        // It may be meant to make every push fail.
+        if remote.key.ends_with(".pushurl") {
+            gone.severity = Severity::Warning;
+        }
+        return Ok(gone);
     };
     let new = remote.url_for(home);
     if !local_remote::is_in_own_config(repo, &remote.key, &remote.url)? {
@@ -122,25 +129,29 @@ impl<'a> Search<'a> {
     fn new_homes(&mut self, repo: &Repo, remote: &LocalRemote) -> Result<Vec<PathBuf>> {
         let old_home = layout::home_of(&remote.place);
         let was_bare = plain_name(old_home) != old_home;
+        let ours = last_seen(repo, remote)?;
+        let last_contact = last_contact(repo, &remote.name, &ours);
+        let mut other_remotes = LocalRemote::all_of(repo)?;
+        other_remotes.retain(|other| other.name != remote.name);
         let mut by_likeness = BTreeMap::<_, BTreeMap<_, _>>::new();
         for candidate in self.candidates(repo, old_home) {
+            let home = candidate.repo.home().to_owned();
+            let likeness = paths::shared_ending(plain_name(&home), plain_name(old_home));
             let is_ruled_out = candidate.repo.common_dir == repo.common_dir
                 || candidate.is_clone_of(old_home)
                 || candidate.fetches_from(repo.home())
-                || (was_bare && candidate.repo.work_tree.is_some());
+                || (was_bare && candidate.repo.work_tree.is_some())
+                || other_remotes
+                    .iter()
+                    .any(|other| layout::home_of(&other.place) == home)
+                || (likeness == 0 && !may_have_been_renamed(&home, last_contact));
             if !is_ruled_out {
-                let home = candidate.repo.home().to_owned();
-                let likeness = Reverse(paths::shared_ending(
-                    plain_name(&home),
-                    plain_name(old_home),
-                ));
                 by_likeness
-                    .entry(likeness)
+                    .entry(Reverse(likeness))
                     .or_default()
                     .insert(home, candidate);
             }
         }
-        let ours = last_seen(repo, &remote.name)?;
         for mut best in by_likeness.into_values() {
             best.retain(|_, candidate| {
                 candidate.has_most_of(&ours) && may_trust(repo, &candidate.repo)
@@ -207,12 +218,38 @@ fn may_trust(repo: &Repo, candidate: &Repo) -> bool {
     user_of(repo) == user_of(candidate) || candidate.clone().trusted().is_ok()
 }
 
-/// Gives the remote's branches as last fetched. A mirror has them as its own.
-fn last_seen(repo: &Repo, remote: &str) -> Result<Tips> {
-    let mut tracked = tips_below(repo, &format!("{TRACKING_REFS}{remote}/"))?;
+/// Gives the remote's branches as last fetched. A bare clone has them as its own.
+fn last_seen(repo: &Repo, remote: &LocalRemote) -> Result<Tips> {
+    let mut tracked = tips_below(repo, &format!("{TRACKING_REFS}{}/", remote.name))?;
     tracked.remove("HEAD");
-    if tracked.is_empty() {
+    if tracked.is_empty() && remote.name == "origin" && !files::exists(&repo.index_path()) {
         return tips_below(repo, BRANCHES);
     }
     Ok(tracked)
+}
+
+/// Says when a fetch or a push last showed the remote to be in its old place, as far as the reflogs tell.
+fn last_contact(repo: &Repo, remote: &str, branches: &Tips) -> Option<Timestamp> {
+    const MOST_LOGS: usize = 20;
+    let mut names: Vec<_> = branches.keys().map(String::as_str).collect();
+    names.sort();
+    let last_move = |name| {
+        reflog::read(&repo.common(), &format!("{TRACKING_REFS}{remote}/{name}"))
+            .ok()?
+            .last()?
+            .time()
+    };
+    ["HEAD"]
+        .into_iter()
+        .chain(names)
+        .take(MOST_LOGS)
+        .filter_map(last_move)
+        .max()
+}
+
+/// A rename sets the time at which a folder was last changed.
+fn may_have_been_renamed(folder: &Path, since: Option<Timestamp>) -> bool {
+    folder
+        .metadata()
+        .is_ok_and(|meta| Some(meta.changed_at()) >= since)
 }

@@ -20,6 +20,7 @@ use crate::rescue::repair::save_alternates;
 use crate::sys::stored::StoredPath;
 use crate::sys::{files, identity, paths};
 use crate::text::show;
+use crate::worktree::apart::NamedFolder;
 use crate::worktree::gitlink;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -65,21 +66,29 @@ impl Edits {
                 .and_then(|()| edits.add_remotes(request, &repo));
             blockers.extend(planned.err().map(|error| Blocker::new(repo.home(), error)));
         }
-        for checkout in &found.worktrees {
-            if let Some(root) = &checkout.work_tree
-                && edits.would_cut_gitlink(request, checkout, root)
-            {
-                let message = format!(
-                    "{} would lose its git directory {}",
-                    show(root),
-                    show(&checkout.git_dir)
-                );
-                blockers.push(Blocker::new(
-                    root,
-                    Error::new(message).hint(Hint::MoveWithGit),
-                ));
+        for checkout in found
+            .worktrees
+            .iter()
+            .filter(|checkout| !checkout.is_linked())
+        {
+            match edits.folder_cut_off(request, checkout) {
+                Ok(None) => {}
+                Ok(Some(root)) => {
+                    let message = format!(
+                        "{} would lose its git directory {}",
+                        show(&root),
+                        show(&checkout.git_dir)
+                    );
+                    blockers.push(Blocker::new(
+                        &root,
+                        Error::new(message).hint(Hint::MoveWithGit),
+                    ));
+                }
+                Err(error) => blockers.push(Blocker::new(checkout.home(), error)),
             }
         }
+        blockers.sort_by(|a, b| a.path.cmp(&b.path));
+        blockers.dedup_by(|a, b| a.path == b.path);
 
         let release = request.release();
         for case in cases.iter().filter(|case| case.aim == Aim::Untouched) {
@@ -135,10 +144,12 @@ impl Edits {
     }
 
     fn add_remotes(&mut self, request: &MoveRequest, repo: &Repo) -> Result<()> {
-        for remote in LocalRemote::all_of(repo)?
-            .into_iter()
-            .filter(|remote| !remote.is_dead())
-        {
+        let remotes = [
+            LocalRemote::all_of(repo)?,
+            LocalRemote::of_submodules(repo)?,
+        ]
+        .concat();
+        for remote in remotes.into_iter().filter(|remote| remote.place.exists()) {
             let named = repo.home().join(&remote.spelled);
             let target = request.new_place(&identity::resolve(&named));
             let named_afterwards = request.new_place(repo.home()).join(&remote.spelled);
@@ -166,25 +177,35 @@ impl Edits {
         Ok(())
     }
 
-    /// Whether the move would part a submodule, or a checkout with a separate git directory, from that directory.
-    fn would_cut_gitlink(&self, request: &MoveRequest, checkout: &Repo, root: &Path) -> bool {
-        let git_dir = &checkout.git_dir;
-        let new_git_dir = request.new_place(git_dir);
-        let is_relinked = self.worktrees.iter().any(|link| {
-            new_git_dir.starts_with(&*link.admin)
-                && request.new_place(root).starts_with(&*link.root)
-        });
-        if checkout.is_linked() || is_relinked || files::is_folder(&root.join(".git")) {
-            return false;
+    /// Gives the folder of a main checkout or a submodule, if it and its git directory would no longer name each other.
+    fn folder_cut_off(&self, request: &MoveRequest, checkout: &Repo) -> Result<Option<PathBuf>> {
+        let new_git_dir = request.new_place(&checkout.git_dir);
+        // The submodules of a linked worktree are relinked with it.
+        if self
+            .worktrees
+            .iter()
+            .any(|link| new_git_dir.starts_with(&*link.admin))
+        {
+            return Ok(None);
         }
-        match (request.takes_along(root), request.takes_along(git_dir)) {
-            (false, false) => false,
-            (true, true) => {
-                layout::read_gitlink_from(&root.join(".git"), &request.new_place(root))
-                    != Ok(new_git_dir)
+        if let Some(named) = NamedFolder::of(checkout)? {
+            let folder = identity::resolve(&checkout.git_dir.join(&named.spelled));
+            if folder.exists()
+                && identity::resolve(&new_git_dir.join(&named.spelled))
+                    != request.new_place(&folder)
+            {
+                return Ok(Some(folder));
             }
-            _ => true,
         }
+        let is_cut_off = |root: &PathBuf| {
+            let dot_git = root.join(".git");
+            if dot_git.is_symlink() {
+                return request.takes_along(root) || request.takes_along(&checkout.git_dir);
+            }
+            layout::read_gitlink_from(&dot_git, &request.new_place(root))
+                .is_ok_and(|target| target != new_git_dir)
+        };
+        Ok(checkout.work_tree.clone().filter(is_cut_off))
     }
 
     /// Returns the failures. What has been deleted since needs no edit.

@@ -74,7 +74,7 @@ fn the_branch_of_claudes_desktop_app_is_found() {
 
 #[test]
 fn a_worktree_without_its_repository_is_explained_and_passes_where_it_is_a_mount() {
-    let lab = Lab::with_repo("git worktree add -q ../wt; cd ..; mv repo out-of-sight");
+    let lab = Lab::with_repo("git worktree add -q ../wt; cd ..; mv repo ~/out-of-sight");
     Talk::start(&lab, "wt")
         .write("wt/README", "x")
         .is("deny", "If this is a container");

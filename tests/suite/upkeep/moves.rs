@@ -252,3 +252,38 @@ fn relative_links_stay_relative() {
         "gitdir: ../../repo/.git/worktrees/wt\n"
     );
 }
+
+#[test]
+fn a_checkout_whose_git_directory_lies_apart_follows_it() {
+    for (dir, words) in [(".", "--all"), ("q/work", "")] {
+        let lab = Lab::with_repo(
+            "mkdir ../p; git clone -q --separate-git-dir ../p/apart.git . ../p/work; put ../p/work/draft; mv ../p ../q",
+        );
+        lab.mends(dir, words, &["moved-worktree q/work"], &[]);
+        assert_eq!(lab.sh("q/work", "git status -s"), "?? draft");
+        lab.undo_repair_of("q/work", ".git");
+        assert!(lab.read("q/work/.git").contains("/p/"));
+    }
+}
+
+#[test]
+fn a_copy_whose_core_worktree_names_the_original_gets_its_own_files() {
+    for command in ["cp -a", "mv"] {
+        let lab = Lab::with_repo(&format!(
+            "git config core.worktree $PWD; put README edited; cd ..; {command} repo new"
+        ));
+        lab.mends(".", "--all", &["moved-worktree new"], &[]);
+        assert_eq!(
+            lab.sh("new", "git rev-parse --show-toplevel"),
+            lab.abs("new")
+        );
+    }
+}
+
+#[test]
+fn a_submodule_that_was_moved_by_hand_is_explained() {
+    let lab = Lab::with_clones("git submodule -q add ../other sub; mv sub renamed");
+    lab.run(".", "git upkeep mend --all")
+        .exits(1)
+        .says("core.worktree names");
+}

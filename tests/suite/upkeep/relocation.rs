@@ -83,11 +83,30 @@ fn a_partial_clone_follows_its_remote() {
 }
 
 #[test]
+fn a_submodule_is_cloned_from_the_new_place() {
+    let lab = Lab::with_clones("git submodule -q add $LAB/other sub; git commit -qm sub");
+    lab.sh(
+        ".",
+        "git alternates-fix --release other --to moved; git -C repo/sub fetch -q",
+    );
+    lab.sh(
+        "repo",
+        "git worktree add -q ../wt; git -C ../wt submodule -q update --init",
+    );
+}
+
+#[test]
 fn nothing_moves_while_something_is_in_the_way() {
     let refusals = [
         ("put taken", "slot --to taken", "is taken"),
         ("put file", "slot --to file/below", "is not a folder"),
         ("true", "slot --to slot/lender", "into itself"),
+        ("ln -s slot link", "link/ --to new", "is a symlink"),
+        (
+            "git -C slot/inner config core.worktree $LAB/slot/inner",
+            "slot --to new",
+            "would lose its git directory",
+        ),
         ("rm slot/guest/.git", "slot --to new", "is not really there"),
         (
             "git init -q --separate-git-dir slot/apart.git apart",
@@ -114,7 +133,10 @@ fn nothing_moves_while_something_is_in_the_way() {
             run.says(why).code != 0 && dry.code == run.code,
             "{dry}{run}"
         );
-        assert!(lab.exists("slot/lender") && !lab.exists("new"), "{run}");
+        assert!(
+            lab.exists("slot/lender") && !lab.exists("new") && borrows(&lab, "outer"),
+            "{run}"
+        );
         lab.run(".", "git upkeep").exits(0).omits("unfinished-move");
     }
     lab()

@@ -97,3 +97,31 @@ fn a_url_from_an_included_file_is_only_reported() {
     );
     lab.mends("repo", "", &[], &["dead-remote repo"]);
 }
+
+#[test]
+fn a_remote_that_was_deleted_is_never_pointed_at_another_remote() {
+    let lab = Lab::with_clones("git init -q --bare ../private.git; git remote add private $LAB/private.git; git push -q private main; rm -rf ../private.git
+        git remote add planned $LAB/planned.git");
+    lab.mends("repo", "", &[], &["dead-remote repo"]);
+}
+
+#[test]
+fn a_neighbour_that_has_not_changed_since_the_last_fetch_was_not_renamed() {
+    let lab = Lab::with_clones("cd ..; git clone -q repo job; sleep 1.1; git -C repo commit -q --allow-empty -m more
+        env -u GIT_COMMITTER_DATE git -C job fetch -q; git -C other fetch -q ../repo main; rm -rf repo origin.git; git -C other remote remove origin");
+    lab.mends("job", "", &[], &["dead-remote job"]);
+    lab.sh(".", "mv other renamed");
+    lab.mends("job", "", &["dead-remote job"], &[]);
+}
+
+#[test]
+fn a_url_that_turns_pushing_off_is_left_alone() {
+    let lab = Lab::with_clones("git clone -q ../origin.git vendor/thing");
+    for url in ["no_push", "/dev/null", "/no/push"] {
+        lab.sh(
+            "repo",
+            &format!("git remote set-url --push origin {url}; git upkeep mend"),
+        );
+        assert_eq!(lab.sh("repo", "git config remote.origin.pushurl"), url);
+    }
+}

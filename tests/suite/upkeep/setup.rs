@@ -14,7 +14,7 @@ impl Lab {
     }
 
     /// A lab with a repository, whose only scheduler is a stand-in for cron.
-    pub(super) fn with_cron(script: &str) -> Self {
+    pub fn with_cron(script: &str) -> Self {
         let lab = Self::with_repo(script);
         lab.stand_in("systemctl", "exit 1");
         lab.stand_in("crontab", CRONTAB);
@@ -182,6 +182,11 @@ fn a_schedule_that_is_gone_or_silent_is_a_fault_that_setup_mends() {
     lab.run("repo", "git upkeep")
         .exits(0)
         .says("hourly by cron; it ran");
+    lab.sh(
+        ".",
+        "mkdir root; git upkeep setup -y --root root; rmdir root",
+    );
+    lab.run("repo", "git upkeep").exits(1).says("with a --root");
 }
 
 #[cfg(target_os = "linux")]

@@ -172,6 +172,7 @@ fn a_repository_that_cannot_be_read_is_a_finding_and_the_rest_is_audited() {
         "bad-config",
         "newer",
         "bad-setting",
+        "bad-index",
         "junk",
         "absent",
     ];
@@ -182,12 +183,11 @@ fn a_repository_that_cannot_be_read_is_a_finding_and_the_rest_is_audited() {
         "--all . absent",
         &Vec::from_iter(expected.iter().map(String::as_str)),
     );
-    for name in ["no-head", "no-objects", "newer", "bad-setting"] {
+    for name in ["no-head", "no-objects", "newer", "bad-setting", "bad-index"] {
         lab.run(name, "git-upkeep")
             .exits(1)
             .says("fault unreadable");
     }
-    lab.run("bad-index", "git upkeep").exits(0);
     lab.run(".", "git upkeep mend --all")
         .exits(1)
         .says("Mended 1 fault");
@@ -215,6 +215,33 @@ fn another_users_repository_is_a_finding_and_is_not_mended() {
 }
 
 #[test]
+fn a_checkout_in_which_git_status_dies_is_not_called_well() {
+    let lab = Lab::with_clones(
+        "git submodule -q add ../other sub; git commit -qm sub; rm -rf .git/modules",
+    );
+    lab.run("repo", "git upkeep")
+        .exits(1)
+        .says("fault unreadable");
+}
+
+#[test]
+fn a_closed_folder_inside_a_checkout_is_only_a_warning() {
+    let lab = Lab::with_repo("commit .gitignore data; put data/table; mkdir ../lost+found");
+    let Some(nobody) = lab.as_nobody() else {
+        return;
+    };
+    lab.sh(
+        ".",
+        "chown -R 0 repo/data lost+found; chmod 700 repo/data lost+found",
+    );
+    for words in ["upkeep --all", "-C repo upkeep"] {
+        lab.run(".", &format!("{nobody} git {words}"))
+            .exits(0)
+            .omits("lost+found");
+    }
+}
+
+#[test]
 fn outside_a_repository_it_shows_the_machine() {
     let lab = Lab::new();
     lab.run(".", "git upkeep")
@@ -226,7 +253,7 @@ fn outside_a_repository_it_shows_the_machine() {
         .says("`git upkeep mend --all`");
     lab.run(".", "git upkeep stauts")
         .exits(2)
-        .says("neither a verb nor a folder");
+        .says("stauts is no verb");
     lab.run(".", "git upkeep .").exits(2).says("needs --all");
     lab.run(".", "env -u HOME git upkeep").exits(0);
 }

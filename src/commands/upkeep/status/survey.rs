@@ -8,7 +8,6 @@ use crate::commands::upkeep::args::ScopeArgs;
 use crate::commands::upkeep::extent::{auditor, extent_of};
 use crate::error::Result;
 use crate::health::audit::Auditor;
-use crate::health::finding;
 use crate::health::overview::Observer;
 use crate::sys::process::ProcessTable;
 use crate::ui::Activity;
@@ -49,10 +48,9 @@ pub fn status(args: &ScopeArgs, context: &Context) -> Result<StatusReport> {
     }
     .audit(&extent, &scope);
     let progress = activity.bar("examining worktrees", observed.len());
-    let mut overview = observer.overview(observed, || progress.step());
+    let overview = observer.overview(observed, || progress.step());
 
-    audit.findings.append(&mut overview.unreadable);
-    finding::sort(&mut audit.findings);
+    overview.add_findings_to(&mut audit.findings);
     if context.may_write {
         // The hook warns of these borrowers from now on. It does without the list if that cannot be written.
         let _ = audited::note(audit.borrowers.cases.iter().map(|case| &case.audit.chain));
