@@ -9,15 +9,10 @@ use crate::agents::{Agent, AgentName, Features, HookCommand, Wiring};
 use crate::commands::context::Context;
 use crate::commands::verb::{Planned, Report, Verb};
 use crate::error::{Error, Hint, Result};
+use crate::machine::action::{Action, Direction};
 use crate::machine::{programs, self_test};
 use crate::text::{ReportPath, Tense};
 use crate::ui::Ui;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    Install,
-    Uninstall,
-}
 
 pub struct Install<'a> {
     pub args: &'a InstallArgs,
@@ -52,26 +47,12 @@ pub struct InstallReport {
 struct AgentRow {
     agent: &'static str,
     file: ReportPath,
-    action: SettingsAction,
+    action: Action,
     next: Option<&'static str>,
     /// Why the agent will not run the hook, or not everywhere.
     #[serde(skip_serializing_if = "Option::is_none")]
     warning: Option<String>,
     error: Option<Error>,
-}
-
-#[derive(Clone, Copy, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "lowercase")]
-enum SettingsAction {
-    Installed,
-    #[strum(to_string = "would install")]
-    WouldInstall,
-    Removed,
-    #[strum(to_string = "would remove")]
-    WouldRemove,
-    Unchanged,
-    Failed,
 }
 
 impl Verb for Install<'_> {
@@ -208,16 +189,7 @@ impl Install<'_> {
     }
 
     fn row(&self, target: &Target, changes: Result<bool>, tense: Tense) -> AgentRow {
-        let action = match (&changes, self.direction) {
-            (Err(_), _) => SettingsAction::Failed,
-            (Ok(false), _) => SettingsAction::Unchanged,
-            (Ok(true), Direction::Install) => {
-                tense.pick(SettingsAction::Installed, SettingsAction::WouldInstall)
-            }
-            (Ok(true), Direction::Uninstall) => {
-                tense.pick(SettingsAction::Removed, SettingsAction::WouldRemove)
-            }
-        };
+        let action = Action::of(&changes, self.direction, tense);
         let is_installed = self.direction == Direction::Install && changes.is_ok();
         AgentRow {
             agent: target.agent.name(),

@@ -23,6 +23,6 @@ pub use check::{check, check_without_verb};
 pub use events::read_log;
 pub use history_builder::{BUILD_HISTORY, build_history};
 pub use hook::decide;
-pub use install::{Direction, Install};
+pub use install::Install;
 pub use restore::Restore;
 pub use restore_entry::RestoreEntry;

@@ -32,7 +32,7 @@ pub fn hook(hook: &InstalledHook) -> Option<Finding> {
     Some(match &hook.state {
         HookState::Working => return None,
         HookState::Outdated => {
-            let message = format!("the hook of {agent} is from an older release, and lacks rules");
+            let message = format!("the hook of {agent} is not the one that this release installs");
             Finding::warning(FindingKind::HookOutdated, file, message).with_hint(install)
         }
         HookState::ProgramGone(program) => {

@@ -55,8 +55,9 @@ impl Journal {
             .and_then(|folder| files::list(&folder))
             .unwrap_or_default()
         {
+            // Finder leaves files whose names start with `._` on some volumes.
             let is_journal = file.extension().is_some_and(|ending| ending == "json")
-                && !write::is_temporary(&file);
+                && !paths::name(&file).starts_with(b".");
             if is_journal && matches!(Lock::holder(&lock_of(&file)), Ok(None)) {
                 found.extend(
                     stored::load(&file)

@@ -8,6 +8,7 @@ use super::step::Step;
 use crate::commands::upkeep::findings::with_short_paths;
 use crate::commands::verb::Report;
 use crate::error::{Error, Hint, Result};
+use crate::machine::action::Action;
 use crate::machine::schedule::Schedule;
 use crate::sys::paths;
 use crate::sys::working_dir::WorkingDir;
@@ -46,26 +47,8 @@ enum Part {
     Schedule,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "lowercase")]
-enum Action {
-    Installed,
-    #[strum(to_string = "would install")]
-    WouldInstall,
-    Removed,
-    #[strum(to_string = "would remove")]
-    WouldRemove,
-    Unchanged,
-    Failed,
-}
-
 impl StepRow {
     pub fn of(step: &Step, changes: Result<bool>, tense: Tense) -> Self {
-        let adds = matches!(
-            step,
-            Step::AddHook { .. } | Step::AddManual(_) | Step::AddSchedule(_)
-        );
         let mut row = match step {
             Step::AddHook { agent, file, .. } => Self::of_hook(agent.name(), file),
             Step::RemoveHook { agent, changed } => Self::of_hook(agent.name(), &changed.file),
@@ -77,12 +60,7 @@ impl StepRow {
                 Self::of_schedule(schedule)
             }
         };
-        row.action = match changes {
-            Err(_) => Action::Failed,
-            Ok(false) => Action::Unchanged,
-            Ok(true) if adds => tense.pick(Action::Installed, Action::WouldInstall),
-            Ok(true) => tense.pick(Action::Removed, Action::WouldRemove),
-        };
+        row.action = Action::of(&changes, step.direction(), tense);
         if let Step::AddHook { agent, .. } = step
             && let Some(folder) = agent.users_folder().filter(|_| changes.is_ok())
         {

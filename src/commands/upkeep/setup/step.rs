@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::agents::{Agent, HookCommand};
 use crate::error::Result;
+use crate::machine::action::Direction;
 use crate::machine::added::{Added, ChangedHook, HookBefore};
 use crate::machine::schedule::Schedule;
 use crate::sys::{files, input, write};
@@ -43,6 +44,13 @@ fn earlier_hook(agent: &dyn Agent, changed: &ChangedHook) -> Result<Option<HookC
 }
 
 impl Step {
+    pub fn direction(&self) -> Direction {
+        match self {
+            Self::AddHook { .. } | Self::AddManual(_) | Self::AddSchedule(_) => Direction::Install,
+            _ => Direction::Uninstall,
+        }
+    }
+
     pub fn would_change(&self) -> Result<bool> {
         match self {
             Self::AddHook {
