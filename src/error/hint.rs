@@ -379,6 +379,8 @@ pub enum Hint {
     MoveByHand,
     #[strum(to_string = "wait until it has ended, or have it leave that folder")]
     WaitForProcess,
+    #[strum(to_string = "run this outside the agent's sandbox")]
+    LeaveSandbox,
     #[strum(to_string = "name a place that is free, and outside the folder")]
     NameFreePlace,
     #[strum(

@@ -26,6 +26,8 @@ pub struct Repo {
     pub format: Format,
     /// The index that our caller's git is using, as in a pre-commit hook.
     pub caller_index: Option<PathBuf>,
+    /// `core.worktree` names a folder that is gone, as after `git rm` of a submodule.
+    names_a_lost_folder: bool,
     /// Git is asked once, when the settings are first needed.
     settings: Arc<OnceLock<Result<Settings>>>,
 }
@@ -105,7 +107,11 @@ impl Repo {
             let own_config = config_files::read_one(&git_dir.join("config.worktree"))?;
             work_tree = configured_work_tree(&own_config, git_dir, work_tree)?;
         }
+        let named_folder = config
+            .bytes("core.worktree")
+            .map(|folder| dirs.common_dir.join(paths::from_bytes(&folder)));
         Ok(Self {
+            names_a_lost_folder: named_folder.is_some_and(|folder| !folder.exists()),
             git_dir: dirs.git_dir,
             common_dir: dirs.common_dir,
             work_tree,
@@ -122,6 +128,7 @@ impl Repo {
             common_dir: self.common_dir.clone(),
             work_tree: work_tree.map(Path::to_owned),
             format: self.format,
+            names_a_lost_folder: self.names_a_lost_folder,
             caller_index: None,
             settings: Arc::default(),
         }
@@ -192,6 +199,9 @@ impl Repo {
         let mut git = start(folder).env("GIT_DIR", git_dir);
         if let Some(root) = &self.work_tree {
             git = git.env("GIT_WORK_TREE", root);
+        } else if self.names_a_lost_folder {
+            // Git would try to enter that folder, and die. Without a worktree we ask for nothing that needs one.
+            git = git.env("GIT_WORK_TREE", &self.git_dir);
         }
         if let Some(index) = &self.caller_index {
             git = git.env("GIT_INDEX_FILE", index);

@@ -332,9 +332,10 @@ impl Reader<'_> {
             return Ok(());
         }
         let changes = Status::read(checkout)?.changes;
-        let own = changes
-            .iter()
-            .filter(|change| !self.roots.contains(&root.join(&change.path)));
+        let own = changes.iter().filter(|change| {
+            !self.roots.contains(&root.join(&change.path))
+                && !(change.is_untracked() && files::is_of_finder(&change.path))
+        });
         row.changes = Some(own.count());
         let (bytes, last_written) = self.measure(root)?;
         row.bytes = Some(bytes);

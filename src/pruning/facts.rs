@@ -92,6 +92,10 @@ pub enum Doubt {
     NoRoot,
     #[strum(to_string = "this host has no process table, and --strict was given")]
     NoProcessTable,
+    #[strum(
+        to_string = "we cannot see what your other processes are using, as in an agent's sandbox"
+    )]
+    Blind,
     #[strum(to_string = "it is older than the sandbox that we run in, and --strict was given")]
     OutOfSight,
     #[strum(to_string = "another user owns it, and we may not see all that user's processes")]

@@ -10,6 +10,8 @@ use std::time::Duration;
 
 use libc::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
+use super::platform::{Host, Platform};
+
 // A signal handler can share nothing but atomics with the rest of the program. In these, 0 means none.
 
 /// The pid of the user's command, to which our signals are passed on.
@@ -27,10 +29,8 @@ fn on_signal(signal: i32, info: &libc::siginfo_t) {
         0 => die_of(signal),
         STARTING => EARLY_SIGNAL.store(signal, SeqCst),
         command => {
-            // SAFETY: the kernel filled in `info`.
-            let sender = unsafe { info.si_pid() };
             // A key pressed at the terminal has reached the command already.
-            let is_key_press = matches!(signal, SIGINT | SIGQUIT) && sender == 0;
+            let is_key_press = matches!(signal, SIGINT | SIGQUIT) && Host::is_from_keyboard(info);
             if !is_key_press {
                 send(command, signal);
             }
@@ -97,11 +97,7 @@ pub fn with_hidden_cursor<T>(prompt: impl FnOnce() -> T) -> T {
 fn end_with_us(command: &mut Command) {
     // SAFETY: one system call between fork and exec.
     unsafe {
-        command.pre_exec(|| {
-            #[cfg(target_os = "linux")]
-            rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::TERM))?;
-            Ok(())
-        });
+        command.pre_exec(Host::end_with_parent);
     }
 }
 

@@ -77,7 +77,7 @@ pub fn file(from: &Path, to: &Path) -> Result<()> {
     let temp = write::private_temp_beside(to)?;
     copy_bytes(&source, temp.as_file(), attributes.has_holes).at("copy", from)?;
     attributes.apply(temp.path())?;
-    temp.as_file().sync_all().at("copy", from)?;
+    write::sync_file(temp.as_file()).at("copy", from)?;
     write::persist(temp, to)
 }
 

@@ -17,6 +17,11 @@ pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// Finder leaves such a file in any folder that it has shown. It is nobody's work.
+pub fn is_of_finder(path: &Path) -> bool {
+    path.ends_with(".DS_Store")
+}
+
 pub fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|meta| meta.is_dir())
 }

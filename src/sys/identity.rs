@@ -5,22 +5,23 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
 use unicode_normalization::UnicodeNormalization;
 
 use super::meta::{FileId, Meta};
 use super::paths;
+use super::platform::{Host, Platform};
+pub use super::spelling::{are_alike, fold};
 
 /// Gives the real place that an absolute path names, even if its end does not exist.
 pub fn resolve(path: &Path) -> PathBuf {
     let real = follow_links(path);
-    if !cfg!(target_os = "macos") && !ignores_case(&real) {
+    if !Host::IGNORES_UNICODE_FORM && !ignores_case(&real) {
         return real;
     }
     let Some(existing) = real.ancestors().find(|place| place.exists()) else {
         return real;
     };
-    let mut stored = stored_spelling(existing);
+    let mut stored = Host::stored_spelling(existing);
     stored.extend(paths::below(existing, &real));
     stored
 }
@@ -34,48 +35,6 @@ pub fn follow_links(path: &Path) -> PathBuf {
         let plain = paths::without_dots(path);
         follow(&plain).unwrap_or(plain)
     })
-}
-
-#[cfg(target_os = "macos")]
-fn stored_spelling(existing: &Path) -> PathBuf {
-    existing.canonicalize().unwrap_or_else(|_| existing.into())
-}
-
-/// Here `realpath` keeps the typed spelling, also on a volume that ignores case, so the folders have to tell.
-#[cfg(not(target_os = "macos"))]
-fn stored_spelling(existing: &Path) -> PathBuf {
-    let mut stored = PathBuf::new();
-    for typed in existing {
-        let mut found = typed.to_owned();
-        for entry in std::fs::read_dir(&stored).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            if name == typed {
-                found = name;
-                break;
-            }
-            if are_alike(name.as_encoded_bytes(), typed.as_encoded_bytes()) {
-                found = name;
-            }
-        }
-        stored.push(found);
-    }
-    stored
-}
-
-/// Gives what is left of a name once case and Unicode form do not count.
-pub fn fold(name: &[u8]) -> Vec<u8> {
-    match name.to_str() {
-        Ok(text) if !text.is_ascii() => text.to_lowercase().nfc().collect::<String>().into(),
-        _ => name.to_ascii_lowercase(),
-    }
-}
-
-/// Whether two names differ at most in case and Unicode form.
-pub fn are_alike(a: &[u8], b: &[u8]) -> bool {
-    if a.is_ascii() && b.is_ascii() {
-        return a.eq_ignore_ascii_case(b);
-    }
-    fold(a) == fold(b)
 }
 
 /// Whether the volume that holds `path` ignores case. It looks up the innermost name that exists, in other case.
@@ -109,9 +68,8 @@ pub fn is_same_name(a: &Path, b: &Path) -> bool {
     if !are_alike(paths::bytes(a), paths::bytes(b)) {
         return false;
     }
-    // Even a Mac's case-sensitive volume ignores the Unicode form.
     let composed = |path: &Path| path.to_string_lossy().nfc().collect::<String>();
-    ignores_case(a) || (cfg!(target_os = "macos") && composed(a) == composed(b))
+    ignores_case(a) || (Host::IGNORES_UNICODE_FORM && composed(a) == composed(b))
 }
 
 /// Whether two resolved paths are one place, also through a bind mount.

@@ -1,5 +1,5 @@
-//! The operating system: paths, files, locks, processes and time. Nothing here knows git, and nothing above it knows
-//! which platform it runs on.
+//! The operating system: paths, files, locks, processes and time. Nothing here knows git, and only `platform` knows
+//! which system it runs on.
 
 pub mod access;
 pub mod attributes;
@@ -15,7 +15,9 @@ pub mod meta;
 pub mod mounts;
 pub mod path_list;
 pub mod paths;
+mod platform;
 pub mod process;
+mod spelling;
 pub mod stored;
 pub mod usage;
 pub mod working_dir;

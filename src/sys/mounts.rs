@@ -4,20 +4,17 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-
 use super::files::WalkedMetadata;
 use super::meta::Meta;
 use super::paths;
+use super::platform::{Host, Platform};
 
 pub struct Mounts(BTreeSet<PathBuf>);
 
 impl Mounts {
     /// On a host with no table the result is empty. [`is_on_other_volume`] still tells most mounts there.
     pub fn read() -> Self {
-        let table = std::fs::read("/proc/self/mountinfo").unwrap_or_default();
-        let points = table.lines().filter_map(|line| line.split_str(" ").nth(4));
-        Self(points.map(unescape).collect())
+        Self(Host::mount_points().into_iter().collect())
     }
 
     /// Gives the mount points at or below `root`.
@@ -34,15 +31,6 @@ pub fn is_mount_point(folder: &Path) -> bool {
     let is_on_other_volume =
         device(folder).is_some() && device(folder) != device(paths::parent(folder));
     is_on_other_volume || Mounts::read().0.contains(folder)
-}
-
-fn unescape(point: &[u8]) -> PathBuf {
-    let point = point
-        .replace(r"\040", " ")
-        .replace(r"\011", "\t")
-        .replace(r"\012", "\n")
-        .replace(r"\134", "\\");
-    paths::from_bytes(&point).into()
 }
 
 /// Whether a folder met on a walk belongs to another filesystem than `top`, where the walk began.

@@ -120,7 +120,7 @@ pub fn replace_shared(path: &Path, content: &[u8], sharing: Sharing) -> Result<(
             .at("write", path)?;
     }
     temp.write_all(content).at("write", path)?;
-    temp.as_file().sync_all().at("write", path)?;
+    sync_file(temp.as_file()).at("write", path)?;
     persist(temp, path)
 }
 
@@ -216,7 +216,13 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).at(&format!("move {} to", show(from)), to)
 }
 
-/// Makes the entries of a folder survive a power cut, where the filesystem can.
+/// Hands a file's bytes to the drive. A Mac's drive may keep them in its cache until [`sync_folder`] is called: `sync_all`
+/// would flush the whole drive there, which is too slow to do for each file.
+pub fn sync_file(file: &File) -> std::io::Result<()> {
+    Ok(rustix::fs::fsync(file)?)
+}
+
+/// Makes the entries of a folder, and all files that were synced before, survive a power cut where the volume can.
 pub fn sync_folder(folder: &Path) {
     if let Ok(folder) = File::open(folder) {
         let _ = folder.sync_all();

@@ -126,6 +126,9 @@ pub fn judge(worktree: &Repo, locks: Vec<PathBuf>) -> Result<Vec<GitLock>> {
     let mut judged = Vec::new();
     for (path, meta) in present {
         let mut why_in_use = match &processes {
+            Some(processes) if processes.is_blind() => {
+                Some("we cannot see where git is running".into())
+            }
             Some(processes) => possible_holder(worktree, &path, meta.owner().user, processes)?,
             None => Some("this host has no process table".into()),
         };

@@ -112,6 +112,7 @@ pub fn scan(worktree: &Repo, knowledge: Knowledge) -> Result<Scan> {
         .changes
         .iter()
         .filter(|change| !is_link_to_main_checkout(worktree, root, change))
+        .filter(|change| !(change.is_untracked() && files::is_of_finder(&change.path)))
         .count();
     contents.unique_ignored_file = first_unique_file(root, worktree.home(), &ignored_work)?;
     Ok(Scan {

@@ -189,11 +189,11 @@ fn each_kind_of_access_has_one_home() {
         ("Timestamp::now", &["sys/clock"]),
         ("SystemTime::now", &[]),
         // The kernel gives a sandbox's age, and only the real clock turns that into a moment.
-        ("Clock::SYSTEM", &["cli/start", "sys/process/host/procfs"]),
+        ("Clock::SYSTEM", &["cli/start", "sys/platform/procfs"]),
         ("os::unix", &["sys/"]),
         ("libc::", &["sys/"]),
         ("rustix::", &["sys/"]),
-        ("target_os", &["sys/"]),
+        ("target_os", &["sys/platform/mod"]),
         ("Command::new(\"git\")", &["git/run"]),
         ("io::stdout", &["ui/"]),
         ("IsTerminal", &["ui/", "sys/input"]),

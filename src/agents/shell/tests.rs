@@ -199,6 +199,7 @@ fn only_what_is_known_to_read_counts_as_reading() {
         "sed -n 1,20p f; find . -name '*.rs' | xargs wc -l",
         "for f in *; do [[ -f $f ]] && cat \"$f\"; done",
         "echo $(git rev-parse HEAD) $((1 + 2))",
+        "git upkeep; git upkeep --all a --json; git upkeep mend -n",
     ] {
         assert!(
             scene.read(command).only_reads(),
@@ -230,6 +231,7 @@ fn only_what_is_known_to_read_counts_as_reading() {
         "git branch $ARGS",
         "git config user.name x",
         "git my-alias",
+        "git upkeep mend --all a",
         "trap make EXIT",
         "cat 'unclosed",
     ] {

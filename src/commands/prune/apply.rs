@@ -386,6 +386,8 @@ impl Remover<'_> {
         facts.operation = operation::unfinished(worktree)?;
         if processes.is_none() && self.policy.needs_process_table {
             facts.doubt = Some(Doubt::LostProcessTable);
+        } else if processes.is_some_and(ProcessTable::is_blind) {
+            facts.doubt = Some(Doubt::Blind);
         }
         let mut scan = None;
         if worktree.work_tree.is_some() {

@@ -53,7 +53,10 @@ pub fn clear(repo: &Repo, policy: &Policy, outcome: &mut Outcome) -> Result<Usag
         && registry::lock_reason(admin)?.as_ref() == facts.lock.as_ref().map(|lock| &lock.reason);
     let is_unused =
         found.user.is_none() && Users::of(&[root, admin], processes.as_ref()).is_empty();
-    if !is_unchanged || !is_unused || (processes.is_none() && policy.needs_process_table) {
+    let is_in_doubt = processes
+        .as_ref()
+        .map_or(policy.needs_process_table, ProcessTable::is_blind);
+    if !is_unchanged || !is_unused || is_in_doubt {
         return Ok(freed);
     }
 

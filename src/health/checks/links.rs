@@ -166,7 +166,8 @@ fn stray_folders(repo: &Repo, tools_shapes: &Shapes) -> Result<Vec<Finding>> {
 }
 
 fn holds_a_file(folder: &Path) -> bool {
-    files::named_below(folder, |_| true).any(|path| !files::is_folder(&path))
+    files::named_below(folder, |_| true)
+        .any(|path| !files::is_folder(&path) && !files::is_of_finder(&path))
 }
 
 /// A git directory that is a `.git` folder belongs to the folder around it.

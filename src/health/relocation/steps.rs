@@ -83,6 +83,12 @@ pub fn survey(
 /// A process would go on with paths that lead nowhere. In a worktree that stays, git fails until it is relinked.
 fn first_user(journal: &Journal) -> Option<Blocker> {
     let table = ProcessTable::read()?;
+    if table.is_blind() {
+        let from = &journal.request.from;
+        let error = Error::new(format!("we cannot see whether {} is in use", show(from)))
+            .hint(Hint::LeaveSandbox);
+        return Some(Blocker::new(from, error));
+    }
     let callers = process::ancestors();
     let blocker = |folder: &Path, is_spared: &dyn Fn(u32) -> bool| {
         let user = table

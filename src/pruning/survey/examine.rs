@@ -153,6 +153,9 @@ impl Examiner<'_> {
                 .needs_process_table
                 .then_some(Doubt::NoProcessTable);
         };
+        if table.is_blind() {
+            return Some(Doubt::Blind);
+        }
         if self.policy.needs_process_table && !self.can_see_writer_of(birthmark) {
             return Some(Doubt::OutOfSight);
         }

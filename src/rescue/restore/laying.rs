@@ -261,7 +261,7 @@ impl Layer<'_> {
         filled.at("write", file)?;
         if self.method == Method::HardLink {
             // This copy is soon the only one.
-            temp.as_file().sync_all().at("write", file)?;
+            write::sync_file(temp.as_file()).at("write", file)?;
         }
         match &item.attributes {
             Some(attributes) => self.give(path, attributes, temp.path()),

@@ -2,12 +2,12 @@
 
 use rustix::process::Pid;
 
-use super::host;
+use crate::sys::platform::{Host, Platform};
 
 /// Gives our parent, its parent, and so on.
 pub fn ancestors() -> Vec<u32> {
     let parent = std::os::unix::process::parent_id();
-    std::iter::successors(Some(parent), |pid| host::parent(*pid))
+    std::iter::successors(Some(parent), |pid| Host::parent(*pid))
         .take_while(|pid| *pid != 0)
         .take(256)
         .collect()
@@ -19,6 +19,11 @@ pub fn is_running(pid: u32) -> bool {
         return false;
     };
     rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
+}
+
+/// Gives a name that two processes share only if a pid means the same to both.
+pub fn pid_space() -> Option<String> {
+    Host::pid_space()
 }
 
 pub fn host_name() -> Vec<u8> {

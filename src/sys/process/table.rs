@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use jiff::Timestamp;
 
-use super::entry::{Hold, Process};
-use super::{family, host};
+use super::family;
 use crate::sys::meta::{FileId, Meta};
+use crate::sys::platform::process::{Hold, Process};
+use crate::sys::platform::{Host, Platform};
 use crate::sys::{identity, paths};
 
 /// A process that uses something that we asked about.
@@ -31,6 +32,7 @@ impl Display for ProcessUse {
 pub struct ProcessTable {
     names: HashMap<u32, String>,
     unreadable: Vec<u32>,
+    is_blind: bool,
     sandbox_start: Option<Timestamp>,
     by_path: BTreeMap<PathBuf, Vec<(u32, Hold)>>,
     by_file: HashMap<FileId, (u32, Hold)>,
@@ -46,12 +48,14 @@ impl ProcessTable {
 
     /// As [`Self::read`], leaving out the processes that `is_left_out` picks by their arguments.
     pub fn read_without(is_left_out: impl Fn(&[Vec<u8>]) -> bool) -> Option<Self> {
+        let snapshot = Host::processes()?;
         let mut table = Self {
-            sandbox_start: host::sandbox_start(),
+            is_blind: snapshot.is_blind,
+            sandbox_start: Host::sandbox_start(),
             ..Self::default()
         };
         let callers = family::ancestors();
-        for process in host::processes()? {
+        for process in snapshot.processes {
             if process.pid == std::process::id()
                 || process.is_fsmonitor()
                 || is_left_out(&process.arguments)
@@ -88,7 +92,7 @@ impl ProcessTable {
     }
 
     fn add_arguments(&mut self, process: Process) {
-        for path in process.argument_paths() {
+        for path in argument_paths(&process) {
             self.by_path
                 .entry(path)
                 .or_default()
@@ -153,6 +157,11 @@ impl ProcessTable {
         Some(self.describe(*self.by_file.get(&meta.file_id())?))
     }
 
+    /// Whether most of our own user's processes are closed to us, as in an agent's sandbox on a Mac.
+    pub fn is_blind(&self) -> bool {
+        self.is_blind
+    }
+
     /// Counts the processes that we may not inspect.
     pub fn unreadable(&self) -> usize {
         self.unreadable.len()
@@ -173,6 +182,38 @@ impl ProcessTable {
     pub fn is_gone(&self, pid: u32) -> bool {
         !self.names.contains_key(&pid) && !family::is_running(pid)
     }
+}
+
+/// Gives the arguments, and the values of those of the form `--option=value`, as real paths.
+fn argument_paths(process: &Process) -> Vec<PathBuf> {
+    const LONGEST_PATH: usize = 4096;
+    const MOST_ARGUMENTS: usize = 512;
+    let cwd = process.held.iter().find(|held| held.hold == Hold::Cwd);
+    let words = process
+        .arguments
+        .iter()
+        .map(Vec::as_slice)
+        .filter(|word| word.len() < LONGEST_PATH);
+    let values = words
+        .clone()
+        .filter_map(|word| Some(word.split_once_str("=")?.1));
+
+    let mut found = Vec::new();
+    for word in words
+        .chain(values)
+        .filter(|word| !word.is_empty())
+        .take(MOST_ARGUMENTS)
+    {
+        let path = paths::from_bytes(word);
+        if path.is_absolute() {
+            found.push(identity::resolve(path));
+        } else if let Some(cwd) = cwd
+            && cwd.path.join(path).exists()
+        {
+            found.push(identity::resolve(&cwd.path.join(path)));
+        }
+    }
+    found
 }
 
 /// Whether `path` stands in `text` as a whole path, or as the start of one below it.

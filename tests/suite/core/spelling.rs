@@ -5,7 +5,7 @@ use std::process::Stdio;
 use super::{PRUNE, is_branch, write_call};
 use crate::lab::{Lab, Outcome};
 
-/// A lab whose volume ignores case, as a Mac's does. Here `Code/repo` is a repository.
+/// A lab whose volume ignores case and Unicode form, as a Mac's does. Here `Code/repo` is a repository.
 struct MacLab {
     lab: Lab,
 }
@@ -128,6 +128,95 @@ fn two_spellings_of_a_folder_in_one_commit_are_no_dirt() {
     mac.run("Code/repo", PRUNE)
         .exits(0)
         .says("removed_worktrees=1");
+}
+
+/// The name under which a folder is stored, and another way to write it.
+const SPELLINGS: [(&str, &str); 3] = [
+    ("Caf\u{e9}", "Cafe\u{301}"),
+    ("Bu\u{308}ro", "B\u{fc}ro"),
+    ("Caf\u{e9}", "CAFE\u{301}"),
+];
+
+/// Runs a scenario for each spelling. Its scripts have the stored name in `$STORED`, and the other in `$TYPED`.
+fn in_each_spelling(scenario: impl Fn(&Lab, &dyn Fn(&str) -> Outcome, &str)) {
+    for (stored, typed) in SPELLINGS {
+        let mac = MacLab::new();
+        let run = |script: &str| mac.run(".", &format!("STORED={stored}; TYPED={typed}; {script}"));
+        run("git clone -q Code/repo $STORED/repo; test -d $TYPED/repo").exits(0);
+        scenario(&mac.lab, &run, typed);
+    }
+}
+
+#[test]
+fn a_lender_is_released_and_moved_in_any_unicode_form() {
+    for words in [
+        "--release $TYPED; rm -rf $STORED",
+        "--release $TYPED --to moved --relink; git -C borrower fetch -q",
+    ] {
+        in_each_spelling(|_, run, _| {
+            run("git clone -q --shared $STORED/repo borrower").exits(0);
+            run(&format!("git alternates-fix {words}; git -C borrower fsck")).exits(0);
+        });
+    }
+}
+
+#[test]
+fn a_worktree_is_kept_removed_and_guarded_in_any_unicode_form() {
+    in_each_spelling(|lab, run, typed| {
+        let prune = "git -C Code/repo wt-prune -y --idle 0";
+        run("git -C Code/repo worktree add -q $LAB/$STORED/wt").exits(0);
+        run(&format!("{prune} --keep \"$LAB/$TYPED/*\"")).says("removed_worktrees=0");
+        run(&format!("sh -c 'touch ~/started; sleep 600; true' $LAB/$TYPED/wt >&- 2>&- & until [ -e ~/started ]; do sleep 0.1; done; {prune}; pkill -P $!"))
+            .says("skipped_active=1");
+        let hook = write_call(lab, "PreToolUse", "Code/repo", &format!("{typed}/wt/file"));
+        run(&hook).is_silent();
+        run(&format!("{prune} $LAB/$TYPED/wt")).says("removed_worktrees=1");
+        run("git -C Code/repo wt-prune undo $LAB/$TYPED/wt").exits(0);
+        run(&format!("rm -r $STORED/wt; {hook}")).exits(2);
+        run("git -C Code/repo wt-guard restore $LAB/$TYPED/wt; git -C $STORED/wt status").exits(0);
+    });
+}
+
+#[test]
+fn a_link_in_another_spelling_is_no_move_and_a_root_is_audited_once() {
+    in_each_spelling(|_, run, _| {
+        run("git -C $STORED/repo worktree add -q ../wt; git clone -q --shared $STORED/repo $STORED/clone
+             echo \"gitdir: $LAB/$TYPED/repo/.git/worktrees/wt\" > $STORED/wt/.git
+             echo $LAB/$TYPED/wt/.git > $STORED/repo/.git/worktrees/wt/gitdir
+             git -C $STORED/clone remote set-url origin $LAB/$TYPED/repo")
+        .exits(0);
+        run("git upkeep --all $STORED $TYPED")
+            .exits(0)
+            .says("2 repositories (1 borrowing) and 1 worktree");
+        run("mv $STORED moved; git upkeep mend --all; git -C moved/wt status; git -C moved/clone fetch -q").exits(0);
+    });
+}
+
+#[test]
+fn a_file_comes_back_by_its_name_in_any_unicode_form() {
+    in_each_spelling(|_, run, _| {
+        run("cd Code/repo; commit $STORED; put $STORED edited; id=$(git upkeep save | cut -d' ' -f2); git checkout -q .
+             git upkeep undo $id -- $TYPED; grep edited $STORED")
+        .exits(0);
+    });
+}
+
+#[test]
+fn what_finder_leaves_is_no_work_and_no_fault() {
+    let lab = Lab::with_repo(
+        "git gc -q; git worktree add -q ../wt; git clone -q --shared . ../clone; mkdir -p .claude/worktrees/empty ~/.local/state/git-upkeep/moves
+         for file in .git/objects/pack/* ~/.local/state/git-upkeep/moves/x.json; do put $(dirname $file)/._$(basename $file); done
+         for folder in $(find .git/objects .git/worktrees .claude ../wt ../clone -type d ! -path '*/refs*'); do put $folder/.DS_Store; done",
+    );
+    lab.run(".", "git upkeep --all")
+        .exits(0)
+        .says("All is well");
+    lab.run("repo", PRUNE).exits(0).says("removed_worktrees=1");
+    lab.run(
+        "clone",
+        "git alternates-fix --detach; rm -rf ../repo; git log",
+    )
+    .exits(0);
 }
 
 #[test]

@@ -121,9 +121,8 @@ fn a_healthy_farm_is_a_count() {
 
 #[test]
 fn many_findings_of_a_kind_are_cut_short_only_for_a_person() {
-    let lab = Lab::with_repo(
-        "for n in $(seq 8); do : > .git/refs/heads/b$n.lock; done; backdate .git/refs",
-    );
+    let lab =
+        Lab::with_repo("for n in $(seq 8); do : > .git/refs/b$n.lock; done; backdate .git/refs");
     let shown = lab.terminal("repo", "git upkeep").exits(1);
     assert!(
         shown.contains("b5.lock") && !shown.contains("b6.lock") && shown.contains("and 3 more"),
@@ -222,6 +221,15 @@ fn a_checkout_in_which_git_status_dies_is_not_called_well() {
     lab.run("repo", "git upkeep")
         .exits(1)
         .says("fault unreadable");
+}
+
+#[test]
+fn what_is_left_of_a_removed_submodule_is_no_fault() {
+    let lab = Lab::with_clones(
+        "git submodule -q add --reference $LAB/other ../other sub; git commit -qm sub; drop sub",
+    );
+    lab.finds("repo", "", &[]);
+    lab.run("repo", "git alternates-fix --detach").exits(0);
 }
 
 #[test]

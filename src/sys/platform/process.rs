@@ -3,10 +3,14 @@
 use std::fs::Metadata;
 use std::path::PathBuf;
 
-use bstr::ByteSlice;
-
-use crate::sys::{identity, paths};
+use crate::sys::paths;
 use crate::text::show_bytes;
+
+pub struct Snapshot {
+    pub processes: Vec<Process>,
+    /// We cannot see what most of our own user's processes hold, so it proves nothing that none holds a path.
+    pub is_blind: bool,
+}
 
 /// How a process holds a path. The most telling way comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -56,37 +60,5 @@ impl Process {
                 .is_some_and(|verb| verb == b"fsmonitor--daemon"),
             _ => false,
         }
-    }
-
-    /// Gives the arguments, and the values of those of the form `--option=value`, as real paths.
-    pub fn argument_paths(&self) -> Vec<PathBuf> {
-        const LONGEST_PATH: usize = 4096;
-        const MOST_ARGUMENTS: usize = 512;
-        let cwd = self.held.iter().find(|held| held.hold == Hold::Cwd);
-        let words = self
-            .arguments
-            .iter()
-            .map(Vec::as_slice)
-            .filter(|word| word.len() < LONGEST_PATH);
-        let values = words
-            .clone()
-            .filter_map(|word| Some(word.split_once_str("=")?.1));
-
-        let mut found = Vec::new();
-        for word in words
-            .chain(values)
-            .filter(|word| !word.is_empty())
-            .take(MOST_ARGUMENTS)
-        {
-            let path = paths::from_bytes(word);
-            if path.is_absolute() {
-                found.push(identity::resolve(path));
-            } else if let Some(cwd) = cwd
-                && cwd.path.join(path).exists()
-            {
-                found.push(identity::resolve(&cwd.path.join(path)));
-            }
-        }
-        found
     }
 }

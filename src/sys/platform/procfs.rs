@@ -8,8 +8,8 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use jiff::Timestamp;
 
+use super::process::{Held, Hold, Process};
 use crate::sys::clock::Clock;
-use crate::sys::process::entry::{Held, Hold, Process};
 use crate::sys::{input, paths};
 
 pub fn processes() -> Option<Vec<Process>> {
