@@ -1,7 +1,7 @@
 //! A three-way merge of one file. No merge driver runs, since a keep-ours driver would make any change look contained.
 
-use gix::diff::blob::Algorithm;
-use gix::merge::blob::{Resolution, builtin_driver};
+use gix_diff::blob::Algorithm;
+use gix_merge::blob::{Resolution, builtin_driver};
 
 use super::ids::{ObjectId, parse_id};
 use super::objects::{Difference, EntryKind, Objects, TreeEntry, is_binary};
