@@ -4,23 +4,37 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub struct Yard(tempfile::TempDir);
+pub struct Yard {
+    folder: tempfile::TempDir,
+    /// The folder of the five programs that are measured.
+    programs: PathBuf,
+}
 
 impl Yard {
     pub fn new() -> Self {
-        let yard = Self(tempfile::tempdir().unwrap());
+        Self::with_programs(
+            Path::new(env!("CARGO_BIN_EXE_git-fresh"))
+                .parent()
+                .unwrap()
+                .into(),
+        )
+    }
+
+    pub fn with_programs(programs: PathBuf) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let yard = Self { folder, programs };
         let config = "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
         std::fs::write(yard.path(".gitconfig"), config).unwrap();
         yard
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.0.path().join(relative)
+        self.folder.path().join(relative)
     }
 
     /// Words apart by blanks, run with no shell and no output.
     pub fn command(&self, line: &str) -> Command {
-        let ours = Path::new(env!("CARGO_BIN_EXE_git-fresh")).parent().unwrap();
+        let ours = &self.programs;
         let mut words = line.split(' ');
         let program = words.next().unwrap();
         let mut command = Command::new(if program.starts_with("git-") {
@@ -31,9 +45,9 @@ impl Yard {
         let path = format!("{}:{}", ours.display(), std::env::var("PATH").unwrap());
         command
             .args(words)
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .env_clear()
-            .env("HOME", self.0.path())
+            .env("HOME", self.folder.path())
             .env("PATH", path);
         command
             .stdin(Stdio::null())

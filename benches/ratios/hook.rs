@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::fixtures::Yard;
-use crate::measure::{self, Target, median, once, report, side_by_side};
+use crate::measure::{self, Sample, Target, median, once, report, side_by_side};
 
 pub const HOOK: &str = "git-wt-guard hook --rules --checkpoints";
 
@@ -51,7 +51,19 @@ pub fn new_text(lines: usize) -> String {
         .collect()
 }
 
-pub fn run(yard: &Yard, scale: usize) {
+fn beside(yard: &Yard, other: &str) -> [Sample; 2] {
+    side_by_side(301, [&|| fed(yard, HOOK), &|| fed(yard, other)])
+}
+
+/// `programs` is the folder of a static build.
+pub fn run_on_static_build(programs: &str) {
+    let yard = &Yard::with_programs(std::path::absolute(programs).unwrap());
+    measure::header();
+    allow_edits(yard, 1, "static hook", 1.5);
+}
+
+/// `most` is the target, in times `/bin/true`.
+fn allow_edits(yard: &Yard, scale: usize, name: &str, most: f64) {
     yard.repository("repo", 100, 1);
     yard.sh("git -C repo worktree add -q .claude/worktrees/agent; : > empty.js");
     let has_node = yard.command("node empty.js").status().is_ok();
@@ -59,20 +71,19 @@ pub fn run(yard: &Yard, scale: usize) {
         ("a linked worktree", "repo/.claude/worktrees/agent"),
         ("the main checkout", "repo"),
     ];
-    let beside = |other: &str| side_by_side(301, [&|| fed(yard, HOOK), &|| fed(yard, other)]);
     for worktrees in [1, 1_000 * scale].into_iter().skip(usize::from(scale > 1)) {
         yard.register_worktrees("repo", worktrees - 1);
         for (place, dir) in cases {
             start_conversation(yard, dir, dir);
             prepare_write(yard, dir, "src/1/file-1.c", &new_text(50));
-            let what = format!("hook: allow an edit in {place}, {worktrees} registered");
-            let [ours, nothing] = beside("/bin/true");
+            let what = format!("{name}: allow an edit in {place}, {worktrees} registered");
+            let [ours, nothing] = beside(yard, "/bin/true");
             report(
                 &what,
                 ours,
                 "`/bin/true`",
                 nothing,
-                Target::Within(2.5),
+                Target::Within(most),
                 Some(10),
             );
             if has_node && dir != "repo" {
@@ -88,6 +99,10 @@ pub fn run(yard: &Yard, scale: usize) {
             }
         }
     }
+}
+
+pub fn run(yard: &Yard, scale: usize) {
+    allow_edits(yard, scale, "hook", 2.5);
     if scale > 1 {
         return;
     }
@@ -99,7 +114,7 @@ pub fn run(yard: &Yard, scale: usize) {
         "Bash",
         json!({"command": "cd src && git log --oneline -5 | grep fix"}),
     );
-    let [ours, nothing] = beside("/bin/true");
+    let [ours, nothing] = beside(yard, "/bin/true");
     report(
         "hook: allow a command that only reads",
         ours,

@@ -2,7 +2,7 @@
 //!
 //! `cargo bench` runs all. Words after `--` pick groups (`history`, `clean`, `hook`, `timeline`, `prune`,
 //! `alternates`, `status`) and sizes (`x1`, `x10`). The words `first-run`, `new-file`, `proofs`, `replay`, `reverts`, `writes`
-//! and `shell` measure on a real repository, whose path follows.
+//! and `shell` measure on a real repository, whose path follows. `static` is followed by the folder of a static build.
 
 mod false_alarms;
 mod fixtures;
@@ -30,6 +30,7 @@ fn main() {
         [verb, repository] if verb == "first-run" => {
             return history::run_on_real_history(repository);
         }
+        [verb, programs] if verb == "static" => return hook::run_on_static_build(programs),
         [verb, repository] if verb == "proofs" => return proofs::run(repository),
         [verb, repository] if verb == "reverts" => return reverts::run(repository),
         [verb, repository] if verb == "writes" => return false_alarms::replay_writes(repository),
