@@ -73,6 +73,36 @@ pub fn command<A: CommandFactory>() -> Command {
         .max_term_width(100)
 }
 
+/// Gives the common flags that have no effect on a verb. They are accepted all the same.
+fn flags_without_effect(command: &str, verb: &str) -> &'static [&'static str] {
+    match (command, verb) {
+        ("git-wt-guard", "hook") => &["dry_run", "yes", "json", "color", "quiet", "verbose"],
+        ("git-upkeep", "status" | "log" | "show") | ("git-wt-guard", "check" | "log") => {
+            &["dry_run", "yes"]
+        }
+        ("git-fresh", "check" | "fix" | "catalog" | "allow" | "test")
+        | ("git-upkeep", "save")
+        | ("git-wt-prune", "undo")
+        | ("git-wt-guard", _) => &["yes"],
+        _ => &[],
+    }
+}
+
+/// As [`command`], where the help of each verb leaves out the common flags that have no effect on it. This takes longer,
+/// since clap has to hand those flags down to every verb first.
+pub fn command_for_help<A: CommandFactory>() -> Command {
+    let mut command = command::<A>();
+    command.build();
+    let name = command.get_name().to_owned();
+    command.mut_subcommands(|verb| {
+        let hidden = flags_without_effect(&name, verb.get_name());
+        verb.mut_args(|flag| {
+            let is_hidden = flag.is_hide_set() || hidden.contains(&flag.get_id().as_str());
+            flag.hide(is_hidden)
+        })
+    })
+}
+
 /// Takes `-n` out of a command line whose short flags have no values, also out of a bundle such as `-nv`.
 pub fn without_dry_run(words: impl IntoIterator<Item = OsString>) -> Arguments {
     let mut words = words.into_iter();

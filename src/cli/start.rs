@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{ArgMatches, FromArgMatches, Parser};
 
 use super::definition::{self, Flags, INSTALL_MANUAL};
@@ -73,7 +74,12 @@ fn start<A: Parser>(dispatch: fn(A, &mut Driver) -> Result<u8>) -> ExitCode {
 }
 
 fn parse<A: Parser>() -> Result<(ArgMatches, A, Flags), clap::Error> {
-    let matches = definition::command::<A>().try_get_matches()?;
+    let matches = match definition::command::<A>().try_get_matches() {
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+            definition::command_for_help::<A>().try_get_matches()
+        }
+        parsed => parsed,
+    }?;
     let args = A::from_arg_matches(&matches)?;
     let flags = Flags::from_arg_matches(&matches)?;
     Ok((matches, args, flags))
