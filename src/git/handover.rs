@@ -79,9 +79,25 @@ fn hand_over_git_dir(common_dir: &Path) {
         if is_checkout || (paths::parent(path) == admin_dirs && is_of_roots_worktree(path)) {
             return Ok(Descend::No);
         }
+        if meta.is_dir()
+            && meta.owner().user == ROOT
+            && is_made_in_passing(paths::below(common_dir, path))
+        {
+            access::give_to_folder_owner(path);
+        }
         hand_over_if_new(path, meta);
         Ok(Descend::Yes)
     });
+}
+
+/// Git makes these folders as it needs them. One that a killed run has left to root would stop the owner's commits or
+/// their `git gc`, so it is handed over whatever its age. `folder` starts in the common directory.
+fn is_made_in_passing(folder: &Path) -> bool {
+    let holds_loose_objects =
+        paths::parent(folder) == Path::new("objects") && paths::name(folder).len() == 2;
+    holds_loose_objects
+        || folder.starts_with("refs/upkeep")
+        || folder.starts_with("logs/refs/upkeep")
 }
 
 /// Whatever an earlier run as root has left in our own folder is handed over too.

@@ -1,95 +1,50 @@
-//! One turn of each actor.
+//! One turn of each actor, apart from the agents.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use libc::{SIGKILL, SIGTERM};
+use crate::world::{Dice, User, World};
 
-use crate::lab::Running;
-use crate::world::{Dice, World};
-
-const EDITS: [&str; 5] = [
+pub const EDITS: [&str; 5] = [
     "echo $W > $W",
     "echo $W > $W.env",
     "echo $W >> README",
     "echo $W > $W; git add $W; rm $W",
-    "echo $W > $W; git add $W; git commit -qm $W",
+    COMMIT,
 ];
+const COMMIT: &str = "echo $W > $W; git add $W; git commit -qm $W";
 
-/// Takes a worktree, works in it, perhaps gets it merged, and dies.
-pub fn agent(world: &World, dice: &mut Dice) {
-    let (lab, name) = (&world.lab, world.name());
-    let dir = format!("repo/.claude/worktrees/{name}");
-    let start = if dice.below(3) == 0 {
-        "--detach".into()
-    } else {
-        format!("-b {name}")
-    };
-    if lab
-        .run(
-            "repo",
-            &format!("git worktree add -q --lock {start} $LAB/{dir}"),
-        )
-        .code
-        != 0
-    {
-        return;
-    }
-    let _alive = Running(lab.command(&dir, "sleep").arg("600").spawn().unwrap());
-    lab.sh("repo", &format!("rm .git/worktrees/{name}/locked"));
-
-    // From here on only the process protects it. The agent stays until a whole run has passed over it.
-    let seen = world.prunes.load(SeqCst);
-    for turn in 0.. {
-        assert!(
-            lab.exists(&format!("{dir}/.git")),
-            "the live worktree {dir} was taken away"
-        );
-        if world.prunes.load(SeqCst) > seen + 1 || Instant::now() > world.end {
-            break;
-        } else if turn < 4 {
-            lab.run(&dir, &world.work(dice.pick(&EDITS)));
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    world.count("live worktrees watched", 1);
-    let merge = dice.pick(&[
-        "true",
-        "git merge -q --no-edit $T",
-        "git merge -q --squash $T && git commit -qm squashed",
-    ]);
-    lab.run(
-        "repo",
-        &format!(
-            "T=$(git -C $LAB/{dir} rev-parse HEAD); flock ~/merging sh -c \"T=$T; \"'{merge} || git reset -q --merge'"
-        ),
-    );
+fn rest() {
+    std::thread::sleep(Duration::from_secs(1));
 }
 
 pub fn pruner(world: &World, dice: &mut Dice) {
-    let options = dice.pick(&["", "--dirty", "--dirty --unmerged"]);
+    let options = dice.pick(&[
+        "",
+        "--caches",
+        "--caches --branches",
+        "--dirty",
+        "--dirty --unmerged",
+    ]);
+    let user = dice.user();
     if let Some(run) = world.maybe_killed(
         dice,
+        user,
         "repo",
         &format!("git-wt-prune --idle 0 {options}"),
-        SIGKILL,
     ) {
-        world.count(
-            "worktrees removed",
-            run.stdout.matches("Removed worktree").count(),
-        );
-        world.count(
-            "interrupted removals settled",
-            run.stdout.matches("interrupted removal").count(),
-        );
+        for (event, words) in [
+            ("worktrees removed", "Removed worktree"),
+            ("caches deleted", "caches of worktree"),
+            ("interrupted removals settled", "interrupted removal"),
+        ] {
+            world.count(event, run.stdout.matches(words).count());
+        }
         world.prunes.fetch_add(1, SeqCst);
     }
-    if dice.below(6) == 0
-        && world
-            .maybe_killed(dice, "repo", "git-wt-prune undo", SIGKILL)
-            .is_some_and(|run| run.code == 0)
-    {
-        world.count("removals undone", 1);
+    if dice.below(6) == 0 {
+        let is_undone = world.succeeds(dice, user, "repo", "git-wt-prune undo");
+        world.count("removals undone", is_undone.into());
     }
 }
 
@@ -98,71 +53,119 @@ pub fn job(world: &World, dice: &mut Dice) {
         "git-fresh run --wait 1s --skip head,dirty -- sh -ec '{}'",
         world.work(dice.pick(&EDITS))
     );
-    let done = world
-        .maybe_killed(dice, "job", &line, SIGKILL)
-        .is_some_and(|run| run.code == 0);
-    world.count("jobs", done.into());
+    world.count(
+        "jobs",
+        world.succeeds(dice, User::Owner, "job", &line).into(),
+    );
 }
 
 pub fn resetter(world: &World, dice: &mut Dice) {
-    let verb = dice.pick(&["reset -y", "reset -y", "reset -y --ignored", "undo"]);
-    let done = world
-        .maybe_killed(dice, "job", &format!("git-fresh {verb}"), SIGKILL)
-        .is_some_and(|run| run.code == 0);
+    let (verb, event) = dice.pick(&[
+        ("reset -y", "resets"),
+        ("reset -y", "resets"),
+        ("reset -y --ignored", "resets"),
+        ("undo", "resets undone"),
+    ]);
+    let user = dice.user();
     world.count(
-        if verb == "undo" {
-            "resets undone"
-        } else {
-            "resets"
-        },
-        done.into(),
+        event,
+        world
+            .succeeds(dice, user, "job", &format!("git-fresh {verb}"))
+            .into(),
     );
 }
 
 /// Makes a lender and its borrower, and then archives the lender or releases and deletes it.
 pub fn archivist(world: &World, dice: &mut Dice) {
-    let (lab, slot) = (&world.lab, format!("slots/{}", world.name()));
-    lab.sh(
+    let slot = &format!("slots/{}", world.name());
+    let [first, second, third] = [(); 3].map(|()| world.work(COMMIT));
+    world.sh(
         ".",
-        &format!(
-            "git init -q {slot}/lender; cd {slot}/lender; {}; git gc -q; {}",
-            world.work(EDITS[4]),
-            world.work(EDITS[4])
-        ),
+        &format!("git init -q {slot}/lender; cd {slot}/lender; {first}; git gc -q; {second}"),
     );
-    lab.sh(
-        &slot,
-        &format!(
-            "git clone -q --shared lender clone; cd clone; {}",
-            world.work(EDITS[4])
-        ),
+    world.sh(
+        slot,
+        &format!("git clone -q --shared lender clone; cd clone; {third}"),
     );
     world.count("clones", 1);
-    std::thread::scope(|scope| {
-        let rival = format!("git -C {} gc -q", dice.pick(&["lender", "clone"]));
-        let (slot, releases) = (&slot, dice.below(2) == 0);
-        let collecting = scope.spawn(move || lab.run(slot, &rival));
-        let released = releases
-            && world
-                .maybe_killed(dice, slot, "git-alternates-fix --release lender", SIGKILL)
-                .is_some_and(|run| run.code == 0);
-        collecting.join().unwrap();
-        lab.sh(
-            slot,
-            if released {
-                "rm -rf lender"
-            } else {
-                "mv lender ../attic/${PWD##*/}"
-            },
-        );
+
+    let rival = format!("git -C {} gc -q", dice.pick(&["lender", "clone"]));
+    let (releases, user) = (dice.below(2) == 0, dice.user());
+    let is_released = std::thread::scope(|scope| {
+        scope.spawn(|| world.run(slot, &rival));
+        releases && world.succeeds(dice, user, slot, "git-alternates-fix --release lender")
     });
-    world.maybe_killed(dice, "slots", "git-alternates-fix --all", SIGKILL);
-    std::thread::sleep(Duration::from_secs(1));
+    world.sh(
+        slot,
+        if is_released {
+            "rm -rf lender"
+        } else {
+            "mv lender ../attic/${PWD##*/}"
+        },
+    );
+    world.maybe_killed(dice, user, "slots", "git-alternates-fix --all");
+    rest();
 }
 
-/// On SIGKILL git leaves lock files that stop all later work, which would test nothing.
+/// Makes a project with a borrower and two worktrees, and moves the whole folder a few times. It works there in between.
+pub fn mover(world: &World, dice: &mut Dice) {
+    let mut folder = world.name();
+    let commit = world.work(COMMIT);
+    world.sh(
+        "projects",
+        &format!(
+            "git init -q {folder}/lender; cd {folder}/lender; commit README; {commit}
+             git worktree add -q ../beside; git clone -q --shared . ../clone; git -C ../clone worktree add -q .claude/worktrees/inside"
+        ),
+    );
+    for _ in 0..3 {
+        for worktree in ["beside", "clone/.claude/worktrees/inside"] {
+            world.sh(
+                &format!("projects/{folder}/{worktree}"),
+                &world.work(dice.pick(&EDITS)),
+            );
+        }
+        let (new, user) = (world.name(), dice.user());
+        if dice.below(2) == 0 {
+            world.sh("projects", &format!("mv {folder} {new}"));
+        } else {
+            let line = format!("git-alternates-fix --release {folder} --to {new}");
+            world.maybe_killed(dice, user, "projects", &line);
+        }
+        let is_mended =
+            (0..30).any(|_| world.succeeds(dice, user, "projects", "git-upkeep mend --all"));
+        assert!(
+            is_mended,
+            "{}",
+            world.run("projects", "git upkeep mend --all")
+        );
+        if world.lab.exists(&format!("projects/{new}")) {
+            folder = new;
+            world.count("folders moved", 1);
+        }
+        world.sh(
+            &format!("projects/{folder}"),
+            "git -C clone fetch -q; git -C clone fsck; git -C beside status",
+        );
+    }
+    rest();
+}
+
+/// Audits and mends what the others are working on.
+pub fn mender(world: &World, dice: &mut Dice) {
+    let (verb, user) = (dice.pick(&["status", "mend"]), dice.user());
+    let run = world.maybe_killed(
+        dice,
+        user,
+        ".",
+        &format!("git-upkeep {verb} --all repo job slots"),
+    );
+    world.count("audits", run.is_some().into());
+    rest();
+}
+
 pub fn collector(world: &World, dice: &mut Dice) {
     let repo = dice.pick(&["repo", "job"]);
-    world.maybe_killed(dice, repo, "git gc -q", SIGTERM);
-    std::thread::sleep(Duration::from_secs(1));
+    world.maybe_killed(dice, User::Owner, repo, "git gc -q");
+    rest();
 }
