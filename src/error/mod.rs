@@ -1,5 +1,6 @@
 //! The one error type: what went wrong, of which kind, because of what, and what to do next.
 
+mod command;
 mod hint;
 
 use std::fmt::{self, Display};
@@ -7,7 +8,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use hint::{Arguments, GitAt, Hint, RecoveryCommand, UndoCommand};
+pub use command::{Arguments, GitAt, RecoveryCommand, UndoCommand};
+pub use hint::Hint;
 
 use crate::text::show;
 

@@ -333,8 +333,9 @@ impl Reader<'_> {
         }
         let changes = Status::read(checkout)?.changes;
         let own = changes.iter().filter(|change| {
-            !self.roots.contains(&root.join(&change.path))
-                && !(change.is_untracked() && files::is_of_finder(&change.path))
+            let is_other_worktree = self.roots.contains(&root.join(&change.path));
+            let is_left_by_finder = change.is_untracked() && files::is_of_finder(&change.path);
+            !is_other_worktree && !is_left_by_finder
         });
         row.changes = Some(own.count());
         let (bytes, last_written) = self.measure(root)?;

@@ -1,4 +1,4 @@
-//! What holds for all four commands.
+//! What holds for all five commands.
 
 use crate::lab::Lab;
 
@@ -141,4 +141,46 @@ fn any_bytes_may_be_in_a_path() {
         ".",
         &format!(r#"{odd}; cd "$D/repo"; {advice}; git wt-guard --linked ../wt"#),
     );
+}
+
+#[test]
+fn a_verbs_help_shows_only_the_common_flags_that_apply_and_the_others_are_still_accepted() {
+    let lab = Lab::with_repo("");
+    for (verb, shown, hidden) in [
+        ("upkeep log", "--json", "--dry-run"),
+        ("upkeep status", "--json", "--yes"),
+        ("upkeep save", "--dry-run", "--yes"),
+        ("fresh catalog", "--dry-run", "--yes"),
+        ("wt-guard log", "--json", "--yes"),
+    ] {
+        lab.run("repo", &format!("git {verb} -h"))
+            .exits(0)
+            .says(shown)
+            .omits(hidden);
+        lab.run("repo", &format!("git {verb} {hidden}")).exits(0);
+    }
+    for verb in ["upkeep undo", "upkeep drop", "upkeep mend", "fresh reset"] {
+        lab.run("repo", &format!("git {verb} -h"))
+            .says("--dry-run")
+            .says("--yes");
+    }
+}
+
+#[test]
+fn a_repository_whose_refs_are_kept_at_a_uri_is_left_alone() {
+    let lab = Lab::with_repo(
+        "git worktree add -q ../wt; git config core.repositoryFormatVersion 1
+         git config extensions.refStorage files://$LAB/refs; cp -R .git $LAB/refs",
+    );
+    let before = lab.files(".", &[]);
+    for command in [
+        "wt-prune --idle 0 --dirty --unmerged",
+        "fresh reset -y --expect HEAD",
+        "upkeep save",
+    ] {
+        let run = lab.run("repo", &format!("git {command}"));
+        assert_ne!(run.code, 0, "{run}");
+        run.says("files://");
+    }
+    assert_eq!(lab.files(".", &[]), before);
 }

@@ -12,6 +12,7 @@ mod harness;
 mod hints;
 mod lab;
 mod manual;
+mod picture;
 mod prune;
 mod rules;
 mod timeline;

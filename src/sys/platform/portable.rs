@@ -14,13 +14,15 @@ use super::process::{Held, Hold, Process, Snapshot};
 /// sysinfo gives no list at all if more processes have started than its buffer had room for.
 const ATTEMPTS: usize = 5;
 
+type HeldPaths = Vec<(Hold, PathBuf)>;
+
 #[derive(Clone, Copy)]
 pub struct Reader {
     pub list: fn() -> Vec<Process>,
     /// Gives the processes of our own user.
     pub own_pids: fn() -> Option<Vec<u32>>,
     /// Gives `None` for a process that we may not inspect.
-    pub files_of: fn(u32) -> Option<Vec<(Hold, PathBuf)>>,
+    pub files_of: fn(u32) -> Option<HeldPaths>,
     /// The kernel may hang when it is asked about a file on a share that is dead.
     pub time_limit: Duration,
 }

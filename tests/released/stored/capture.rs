@@ -8,7 +8,7 @@
 
 use std::path::Path;
 
-use super::{DESCRIBE, archive, hook};
+use super::{DESCRIBE, archive, hook, packing};
 use crate::lab::Lab;
 
 /// `repo` with a history, a submodule and an upstream. Git's sample hooks would only take room.
@@ -214,13 +214,13 @@ fn capture() {
     removals(&lab);
     journals(&lab);
 
-    let text = archive::pack(&lab);
+    let text = packing::pack(&lab);
     let top = lab.root.parent().unwrap().to_str().unwrap();
     assert!(!text.contains(top), "a path has no placeholder");
     let mut copy = Lab::with_default_formats();
     archive::unpack(&copy, &text);
     copy.bin = copy.root.with_file_name("bin");
-    assert!(archive::pack(&copy) == text, "the text does not round-trip");
+    assert!(packing::pack(&copy) == text, "the text does not round-trip");
 
     let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("lab.txt");
     std::fs::write(&file, text).unwrap();

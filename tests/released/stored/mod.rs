@@ -6,6 +6,8 @@
 mod archive;
 #[cfg(target_os = "linux")]
 mod capture;
+#[cfg(target_os = "linux")]
+mod packing;
 
 use std::os::unix::fs::MetadataExt;
 

@@ -43,6 +43,22 @@ fn nothing_that_root_does_leaves_a_file_of_roots_in_the_owners_repository() {
 }
 
 #[test]
+fn the_folders_that_a_killed_run_has_left_to_root_go_to_the_owner_with_roots_next_run() {
+    let lab = Lab::with_repo("put draft");
+    if lab.as_nobody().is_none() {
+        return;
+    }
+    lab.sh(
+        "repo",
+        "for n in $(seq 0 255); do mkdir -p .git/objects/$(printf %02x $n); done
+         mkdir -p .git/refs/upkeep/left; backdate .git/objects .git/refs/upkeep",
+    );
+    assert_ne!(lab.sh("repo", "find .git -user 0"), "");
+    lab.sh("repo", "SUDO_UID=65534 git fresh reset -y --expect HEAD");
+    assert_eq!(lab.sh("repo", "find .git -user 0"), "");
+}
+
+#[test]
 fn every_member_can_work_in_a_shared_repository_and_none_can_read_anothers_saved_files() {
     let lab = Lab::new();
     lab.sh(

@@ -1,5 +1,6 @@
 //! Leftover folders whose registration is gone.
 
+#[cfg(target_os = "linux")]
 use super::PRUNE;
 use crate::lab::{Lab, strings};
 
