@@ -29,7 +29,7 @@ impl Agent for Claude {
     }
 
     fn users_folder(&self) -> Option<PathBuf> {
-        paths::xdg("CLAUDE_CONFIG_DIR", ".claude")
+        paths::from_variable_or_home("CLAUDE_CONFIG_DIR", ".claude")
     }
 
     fn project_folder(&self) -> &'static str {

@@ -23,7 +23,7 @@ impl Agent for Codex {
     }
 
     fn users_folder(&self) -> Option<PathBuf> {
-        paths::xdg("CODEX_HOME", ".codex")
+        paths::from_variable_or_home("CODEX_HOME", ".codex")
     }
 
     fn project_folder(&self) -> &'static str {

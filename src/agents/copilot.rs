@@ -28,7 +28,7 @@ impl Agent for Copilot {
     }
 
     fn users_folder(&self) -> Option<PathBuf> {
-        paths::xdg("COPILOT_HOME", ".copilot")
+        paths::from_variable_or_home("COPILOT_HOME", ".copilot")
     }
 
     fn project_folder(&self) -> &'static str {
@@ -162,9 +162,8 @@ impl Agent for Copilot {
         Reply::of_json(&document)
     }
 
-    /// It uses `<repository>.worktrees`, as people do.
+    /// It keeps its worktrees among people's own, so only their prefix tells them apart.
     fn worktree_places(&self) -> Vec<PathBuf> {
-        // Its other worktrees lie among people's own.
         vec!["*.worktrees/copilot-worktree-*".into()]
     }
 }

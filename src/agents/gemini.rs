@@ -109,7 +109,7 @@ impl Agent for Gemini {
         }
     }
 
-    /// It has an undocumented way, with which a run that has no person waits for ever. No payload tells such a run.
+    /// Its undocumented `ask` hangs a run that has no person, and no payload says whether there is one.
     fn can_ask(&self, _call: &HookCall) -> bool {
         false
     }

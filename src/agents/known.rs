@@ -70,6 +70,7 @@ pub fn read_hook_call(
     let marked = agents().find(|agent| agent.has_sent(&envelope));
     let likeliest = marked.unwrap_or(&Claude);
     let header = match likeliest.read_header(&envelope) {
+        // A new release of a known agent may change the shape of its payloads, and that must not stop all its work.
         Err(_) if marked.is_some() => return Ok(None),
         other => other?,
     };

@@ -18,7 +18,7 @@ impl Agent for Opencode {
     }
 
     fn users_folder(&self) -> Option<PathBuf> {
-        Some(paths::xdg("XDG_CONFIG_HOME", ".config")?.join("opencode"))
+        Some(paths::from_variable_or_home("XDG_CONFIG_HOME", ".config")?.join("opencode"))
     }
 
     fn project_folder(&self) -> &'static str {
@@ -71,7 +71,7 @@ impl Agent for Opencode {
 
     fn worktree_places(&self) -> Vec<PathBuf> {
         Vec::from_iter(
-            paths::xdg("XDG_DATA_HOME", ".local/share")
+            paths::from_variable_or_home("XDG_DATA_HOME", ".local/share")
                 .map(|data| data.join("opencode/worktree/*/*")),
         )
     }

@@ -23,7 +23,9 @@ pub fn places_of_tools() -> Vec<PathBuf> {
     let mut places: Vec<_> = agents().flat_map(|agent| agent.worktree_places()).collect();
     places.extend(OF_DISPATCHERS.map(PathBuf::from));
     places.extend(paths::home().map(|home| home.join("conductor/workspaces/*/*")));
-    places.extend(paths::xdg("T3CODE_HOME", ".t3").map(|home| home.join("worktrees/*/*")));
+    places.extend(
+        paths::from_variable_or_home("T3CODE_HOME", ".t3").map(|home| home.join("worktrees/*/*")),
+    );
     places
 }
 

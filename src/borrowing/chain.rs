@@ -1,7 +1,6 @@
 //! The stores that a repository reads, entry by entry, as git follows them and beyond.
 
 use std::collections::HashSet;
-use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -168,10 +167,9 @@ impl Follower {
     fn examine(&self, target: &Path, depth: usize) -> Result<(PathBuf, Health)> {
         let resolved = identity::resolve(target);
         let health = match target.metadata() {
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                return Err(Error::at("enter the lender", target, error));
-            }
-            Err(_) => Health::Gone,
+            Err(error) if input::leads_nowhere(&error) => Health::Gone,
+            // A share that does not answer may still have the objects.
+            Err(error) => return Err(Error::at("enter the lender", target, error)),
             Ok(_) if self.seen.contains(&resolved) => Health::Repeated,
             Ok(_) if !is_store(&resolved)? => Health::NoStore,
             Ok(_) if depth > DEEPEST => Health::TooDeep,

@@ -40,8 +40,8 @@ impl Dependents {
             if reader.store == lender.store {
                 return reader.repo().common_dir != lender.repo().common_dir;
             }
-            // It may have been repaired since it was added.
-            Chain::read(&reader.store).is_ok_and(|chain| chain.borrows_from(&lender.store))
+            // It may have been repaired since it was added. One that we cannot read now still counts.
+            Chain::read(&reader.store).map_or(true, |chain| chain.borrows_from(&lender.store))
         });
         readers
     }

@@ -50,7 +50,8 @@ pub(super) struct Lender {
     further: Vec<PathBuf>,
     /// It is shallow or partial, so even its own history has holes.
     pub has_holes: bool,
-    has_precious_objects: bool,
+    /// A `git gc` here could drop what its refs do not reach.
+    collects_garbage: bool,
     /// What its refs reach, and the further stores, opened.
     reach: OnceLock<(RwLock<Reach>, Vec<Store>)>,
     is_whole: OnceLock<bool>,
@@ -66,7 +67,7 @@ impl Lender {
             has_holes: repo
                 .as_ref()
                 .is_some_and(|repo| repo.is_shallow() || repo.format.is_partial),
-            has_precious_objects: repo.is_some_and(|repo| repo.format.has_precious_objects),
+            collects_garbage: repo.is_some_and(|repo| !repo.format.has_precious_objects),
             reach: OnceLock::new(),
             is_whole: OnceLock::new(),
         })
@@ -90,9 +91,8 @@ impl Lender {
             .all(|tip| walk.is_whole(Edge::to_any(*tip), &mut |_, _| Below::Walk))
     }
 
-    /// Whether a `git gc` here could drop what its refs do not reach.
     pub fn collects_garbage(&self) -> bool {
-        self.tips.is_some() && !self.has_precious_objects
+        self.collects_garbage
     }
 
     /// Whether its refs reach an object. For `likely`, see [`Reach::search`].

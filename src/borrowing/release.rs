@@ -7,6 +7,7 @@ use super::borrower::store_of;
 use super::chain::{Chain, Link};
 use crate::error::{Error, Hint, Result};
 use crate::git::find::Found;
+use crate::git::local_remote::LocalRemote;
 use crate::git::registry;
 use crate::git::repo::Repo;
 use crate::sys::working_dir::WorkingDir;
@@ -160,16 +161,9 @@ impl Release {
     }
 
     fn is_promisor_of(&self, partial_clone: &Repo) -> Result<bool> {
-        let settings = partial_clone.settings()?;
-        for remote in settings.promisor_remotes()? {
-            let Some(url) = settings.bytes(&format!("remote.{remote}.url")) else {
-                continue;
-            };
-            let path = paths::from_bytes(url.strip_prefix(b"file://").unwrap_or(&url));
-            if self.holds(&identity::resolve(&partial_clone.home().join(path))) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let promisors = partial_clone.settings()?.promisor_remotes()?;
+        Ok(LocalRemote::all_of(partial_clone)?
+            .iter()
+            .any(|remote| promisors.contains(&remote.name) && self.holds(&remote.place)))
     }
 }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::store::Edge;
 use super::walk::Bounds;
-use crate::error::Result;
+use crate::error::{Error, Hint, Result};
 use crate::git::head::BRANCHES;
 use crate::git::index::Index;
 use crate::git::objects::{EntryKind, ObjectKind};
@@ -15,7 +15,7 @@ use crate::git::operation::{self, Operation};
 use crate::git::refs::{self, Reflog};
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, layout, parse_id, registry};
-use crate::sys::input;
+use crate::sys::{files, input};
 use crate::text::show;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +81,21 @@ pub(super) fn worktrees(repo: &Repo) -> Result<Vec<(Repo, Option<PathBuf>)>> {
         }
     }
     Ok(all)
+}
+
+/// [`worktrees`] passes over a registration with a bad HEAD, though its index and its reflog may name work. So whoever
+/// would keep only what the roots reach asks this first.
+pub(super) fn require_sound_registrations(repo: &Repo) -> Result<()> {
+    for admin in registry::admin_dirs(&repo.common_dir)? {
+        let was_used = ["index", "logs/HEAD"]
+            .iter()
+            .any(|file| files::exists(&admin.join(file)));
+        if was_used && !layout::is_git_dir(&admin) {
+            let message = format!("{} is damaged, so what it needs is not known", show(&admin));
+            return Err(Error::new(message).hint(Hint::LeaveOutRepack));
+        }
+    }
+    Ok(())
 }
 
 fn ids_in(repo: &Repo, file: &str) -> Result<Vec<ObjectId>> {

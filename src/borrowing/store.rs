@@ -10,6 +10,7 @@ use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 
 use crate::error::{Error, Result};
 use crate::git::objects::ObjectKind;
+use crate::git::packing::is_pack_index;
 use crate::git::{ObjectId, parse_id};
 use crate::sys::{files, paths};
 
@@ -60,13 +61,7 @@ impl StoreListing {
 }
 
 fn is_index_of_whole_pack(file: &Path) -> bool {
-    // Git is still writing a `.tmp` file, and a Mac keeps a file's attributes in a `._` file beside it.
-    let name = paths::name(file);
-    let is_no_pack = name.starts_with(b".tmp") || name.starts_with(b"._");
-    name.ends_with(b".idx")
-        && !is_no_pack
-        && has_content(file)
-        && has_content(&file.with_extension("pack"))
+    is_pack_index(file) && has_content(file) && has_content(&file.with_extension("pack"))
 }
 
 pub struct Store {

@@ -98,8 +98,12 @@ fn reset_and_run(
             .iter()
             .for_each(|action| driver.ui.stderr_line(action));
     }
+    let rescue = done.rescue.clone();
     job.follow(done);
-    driver.perform(job)
+    driver.perform(job).map_err(|error| match rescue {
+        Some(id) => error.hint(Hint::ResetBeforeJob { id }),
+        None => error,
+    })
 }
 
 fn offer_next_step(

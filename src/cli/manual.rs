@@ -132,7 +132,7 @@ pub fn files_for_setup(context: &Context) -> Result<Vec<(PathBuf, String)>> {
 }
 
 fn users_data_folder() -> Result<PathBuf> {
-    paths::xdg("XDG_DATA_HOME", ".local/share")
+    paths::from_variable_or_home("XDG_DATA_HOME", ".local/share")
         .ok_or_else(|| Error::new("HOME is not set").hint(Hint::NamePrefix))
 }
 

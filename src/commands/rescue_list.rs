@@ -83,8 +83,11 @@ impl Report for RescueList {
     fn show(&self, ui: &Ui) {
         self.unreadable.iter().for_each(|error| ui.warn(error));
         if self.rescues.is_empty() {
-            ui.say("no rescues");
-            return;
+            return ui.say(if self.unreadable.is_empty() {
+                "no rescues"
+            } else {
+                "no rescues that can be read"
+            });
         }
         if ui.is_terminal() {
             let header = ["ID", "EXPIRES", "DISK", "HOLDS"];
@@ -109,7 +112,7 @@ impl Row {
         let is_checkpoint = record.kind == Kind::Checkpoint;
         let contents = entry.contents(&timeline.repo, root)?;
         let top = contents.top();
-        // Of a checkpoint's files, this has always named only the ignored ones that a tool has written.
+        // Of a checkpoint's files, this names only the ignored ones that a tool has written.
         let named = top
             .files
             .iter()

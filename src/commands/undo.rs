@@ -15,7 +15,7 @@ use crate::text::Tense;
 use crate::ui::{Answer, Question, Ui};
 use crate::worktree::locks::{LockName, RepoLock};
 
-const WAIT_FOR_PRUNE: Duration = Duration::Seconds(60);
+pub const WAIT_FOR_PRUNE: Duration = Duration::Seconds(60);
 
 pub trait Door {
     type Report;
@@ -94,13 +94,13 @@ impl<D: Door> UndoThrough<D> {
         )
     }
 
-    fn plan_for(&self, request: Request, timeline: &Timeline, context: &Context) -> Result<Undo> {
+    fn plan_for(&self, request: Request, timeline: &Timeline, may_write: bool) -> Result<Undo> {
         let is_held =
             |needed: &RepoLock| self.locks.iter().any(|lock| lock.path() == needed.path());
         if !request.locks()?.iter().all(is_held) {
             return Err(Error::new("the worktree has changed meanwhile").hint(Hint::RunAgain));
         }
-        Undo::plan(request, timeline, context.may_write)
+        Undo::plan(request, timeline, may_write)
     }
 }
 
@@ -145,7 +145,8 @@ impl<D: Door> Verb for UndoThrough<D> {
         {
             return Ok(Planned::Stop(self.report(None, Tense::Did, context)));
         }
-        self.plan_for(request?, &timeline, context).map(Planned::Go)
+        self.plan_for(request?, &timeline, context.may_write)
+            .map(Planned::Go)
     }
 
     fn announce(&self, undo: &Undo, context: &Context, ui: &Ui) {
@@ -163,7 +164,7 @@ impl<D: Door> Verb for UndoThrough<D> {
     fn heed(&mut self, undo: Undo, answer: Answer) -> Result<Undo> {
         require_yes(&answer)?;
         let timeline = Timeline::read(self.door.repo())?;
-        Undo::plan(undo.request, &timeline, true)
+        self.plan_for(undo.request, &timeline, true)
     }
 
     fn apply(&mut self, undo: Undo, context: &Context) -> Result<D::Report> {
@@ -181,7 +182,7 @@ pub fn show_notes(notes: &[Note], ui: &Ui) {
         if note.is_failure() {
             ui.error(&Error::new(note.to_string()));
         } else if note.is_shortfall() {
-            ui.warn(note);
+            ui.warn_even_if_quiet(note);
         } else {
             ui.note(note);
         }

@@ -1,7 +1,7 @@
 //! What the driver asks of every verb.
 //!
 //! A verb that only reads is a function that returns a [`Report`]. One that changes something is a [`Verb`]. Neither
-//! prints, takes a lock of its own accord, asks a question or knows about `-n`.
+//! asks a question or sees `-n`, and only `announce` prints. A survey learns only whether it may fetch and write caches.
 
 use serde::Serialize;
 

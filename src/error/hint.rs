@@ -211,6 +211,8 @@ pub enum Hint {
     FetchInSubmodule,
     #[strum(to_string = "the reset stopped part way; `{git} fresh undo {id}` brings all back")]
     UndoPartialReset { git: GitAt, id: String },
+    #[strum(to_string = "the reset was made; the rescue {id} holds what it has discarded")]
+    ResetBeforeJob { id: String },
     #[strum(to_string = "nothing is lost: run `{command} {id}` again")]
     RepeatUndo { command: &'static str, id: String },
     #[strum(to_string = "`git fresh undo --list` shows those that there are")]
@@ -339,7 +341,7 @@ pub enum Hint {
     RewriteAlternates,
     #[strum(to_string = "if no git is running there, remove {lock}")]
     RemoveAlternatesLock { lock: Quoted },
-    #[strum(to_string = "try again after `git gc`")]
+    #[strum(to_string = "if a `git gc` is running there, try again when it has finished")]
     TryAfterGc,
     #[strum(to_string = "run this again when it has finished")]
     WaitForGc,

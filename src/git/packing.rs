@@ -116,7 +116,7 @@ fn write_pack(repo: &Repo, store: &Path, ids: &BTreeSet<ObjectId>) -> Result<Vec
     for file in files::list(&folder)? {
         access::give_to_folder_owner(&file);
     }
-    write::sync_folder(&folder);
+    write::sync_folder(&folder)?;
     Ok(names.lines().map(str::to_owned).collect())
 }
 
@@ -167,11 +167,17 @@ fn loose_objects(store: &Path) -> Result<BTreeSet<ObjectId>> {
     Ok(ids)
 }
 
+/// Git is still writing a `.tmp` file, and a Mac keeps a file's attributes in a `._` file beside it.
+pub fn is_pack_index(file: &Path) -> bool {
+    let name = paths::name(file);
+    name.ends_with(b".idx") && !name.starts_with(b".tmp") && !name.starts_with(b"._")
+}
+
 /// The smallest comes first.
 fn packs(store: &Path) -> Result<Vec<Pack>> {
     let mut packs = Vec::new();
     for index in files::list(&store.join("pack"))? {
-        if has_extension(&index, "idx")
+        if is_pack_index(&index)
             && let Some(meta) = files::stat(&index.with_extension("pack"))?
         {
             packs.push(Pack {

@@ -1,5 +1,6 @@
 //! The one thing that we read from a reftable ourselves: HEAD, for the hook, which may start no process.
 
+use std::io::Read;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -22,7 +23,9 @@ pub fn head(git_dir: &Path) -> Option<Value> {
     let folder = git_dir.join("reftable");
     let names = input::read(&folder.join("tables.list"), input::SMALL).ok()?;
     for name in names.lines().rev() {
-        let table = input::read(&folder.join(paths::from_bytes(name)), input::SMALL).ok()?;
+        let (file, _) = input::open(&folder.join(paths::from_bytes(name))).ok()?;
+        let mut table = Vec::new();
+        file.take(input::SMALL).read_to_end(&mut table).ok()?;
         // Version 2 has a longer header, which names the hash.
         let (header_length, hash_length) = if table.get(4) == Some(&2) {
             (28, 32)

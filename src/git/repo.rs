@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use bstr::ByteSlice;
+
 use super::format::Format;
+use super::ids::{ObjectId, parse_id};
 use super::layout::{self, Dirs, LinkStyle, Unusable};
 use super::run::Git;
 use super::settings::Settings;
@@ -11,7 +14,7 @@ use super::{config_files, handover};
 use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::sys::access::{self, Sharing};
 use crate::sys::working_dir::WorkingDir;
-use crate::sys::{identity, paths, write};
+use crate::sys::{identity, input, paths, write};
 use crate::text::show;
 
 /// The key of the main checkout. Git never gives an admin directory a name with a blank in it.
@@ -239,6 +242,12 @@ impl Repo {
 
     pub fn index_lock(&self) -> PathBuf {
         self.git_dir.join("index.lock")
+    }
+
+    /// Whether the history of a shallow clone is cut off at this commit.
+    pub fn is_shallow_at(&self, commit: ObjectId) -> Result<bool> {
+        let listed = input::read_or_empty(&self.common_dir.join("shallow"), input::LARGE)?;
+        Ok(listed.lines().any(|line| parse_id(line) == Some(commit)))
     }
 
     pub fn is_shallow(&self) -> bool {

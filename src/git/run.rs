@@ -1,4 +1,4 @@
-//! The one runner of the git executable. It is also the one place that reads git's complaints, to give them a kind.
+//! The one runner of the git executable. It reads git's complaints, to give each a kind.
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -15,7 +15,7 @@ use crate::text::show_bytes;
 
 /// Variables that would aim git at the caller's repository, or change how it reads our arguments.
 /// `GIT_CONFIG_PARAMETERS` and `GIT_CONFIG_COUNT` pass, as they do between git's own commands.
-const INHERITED: [&str; 18] = [
+const NOT_INHERITED: [&str; 19] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
@@ -26,6 +26,7 @@ const INHERITED: [&str; 18] = [
     "GIT_IMPLICIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
     "GIT_NAMESPACE",
     "GIT_NOGLOB_PATHSPECS",
     "GIT_OBJECT_DIRECTORY",
@@ -38,7 +39,7 @@ const INHERITED: [&str; 18] = [
 
 /// Makes a command forget which repository our caller was in.
 pub fn forget_caller(command: &mut Command) {
-    for variable in INHERITED {
+    for variable in NOT_INHERITED {
         command.env_remove(variable);
     }
 }
@@ -279,7 +280,8 @@ impl<T> Finished<T> {
             ErrorKind::DiskFull
         } else if says("dubious ownership") {
             ErrorKind::Untrusted
-        } else if says("Permission denied") {
+        } else if says("Permission denied") && !says("Permission denied (") {
+            // With a bracket, those words are ssh's, and are not about a file.
             ErrorKind::PermissionDenied
         } else {
             ErrorKind::Git

@@ -1,7 +1,7 @@
 //! Reads a long run of related trees straight from the packs.
 //!
 //! A pack stores most trees as a change to another one. gix remembers only the trees that it was asked for, and so
-//! unpacks the same bases again and again, which was most of the cost of a first run. Here every link of a chain is
+//! unpacks the same bases again and again, which would be most of the cost of a first run. Here every link of a chain is
 //! remembered. Whatever this cannot read is left to gix.
 
 use std::collections::HashMap;
@@ -98,7 +98,10 @@ impl<'a> TreeReader<'a> {
                 _ => return None,
             };
             chain.push((offset, entry));
-            offset = Some(base).filter(|_| chain.len() < LONGEST_CHAIN)?;
+            if chain.len() >= LONGEST_CHAIN {
+                return None;
+            }
+            offset = base;
         };
         for (offset, entry) in chain.into_iter().rev() {
             let changed = apply_delta(&bytes, &self.unpack(pack, &entry)?)?;

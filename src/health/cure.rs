@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use bstr::BString;
 
-use super::relocation::Journal;
+use super::relocation::MoveJournal;
 use crate::git::repo::Repo;
 use crate::text::{Tense, show, show_bytes};
 
 #[derive(Clone, Debug)]
 pub enum Cure {
-    FinishMove(Box<Journal>),
+    FinishMove(Box<MoveJournal>),
     /// The worktree has the admin directory and the folder that belong together.
     Relink(Repo),
     /// As `Relink`, for a main checkout or a submodule and its git directory.

@@ -66,14 +66,10 @@ pub fn mend(mut audit: Audit, mut extent: Extent, auditor: Auditor) -> Mended {
     }
 
     let left = audit.findings;
-    let still_curable: HashSet<_> = left
-        .iter()
-        .filter(|finding| finding.cure.is_some())
-        .map(Finding::identity)
-        .collect();
+    let still_there: HashSet<_> = left.iter().map(Finding::identity).collect();
     let (futile, cured): (Vec<_>, Vec<_>) = applied
         .into_iter()
-        .partition(|finding| still_curable.contains(&finding.identity()));
+        .partition(|finding| still_there.contains(&finding.identity()));
     failed.extend(
         futile
             .into_iter()

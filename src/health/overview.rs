@@ -222,10 +222,14 @@ impl Observer<'_> {
         rows.par_iter_mut().for_each_init(
             || Objects::open(repo),
             |objects, (row, checkout)| {
-                if let (Ok(objects), Some(checkout)) = (objects, checkout) {
-                    // Lost objects and a base that names nothing are for the checks and the verdict to tell.
-                    let _ = reader.read_history(row, checkout, objects);
-                    row.failure = reader.read_files(row, checkout, objects).err();
+                let Some(checkout) = checkout else { return };
+                match objects {
+                    Ok(objects) => {
+                        // Lost objects and a base that names nothing are for the checks and the verdict to tell.
+                        let _ = reader.read_history(row, checkout, objects);
+                        row.failure = reader.read_files(row, checkout, objects).err();
+                    }
+                    Err(error) => row.failure = Some(error.clone()),
                 }
             },
         );

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 pub use super::deletion::Deletion;
 use super::deletion::{Distinct, mark};
-use super::deletion_cache::{self, Cached, Extent};
+use super::deletion_cache::{self, Cached, Coverage};
 use super::deletion_walk::{self, Range, git};
 use crate::error::{ErrorKind, Result};
 use crate::git::ObjectId;
@@ -218,7 +218,7 @@ impl Default for Start {
 impl Start {
     /// Gives the whole table first.
     fn stored(repo: &Repo, head: ObjectId) -> impl Iterator<Item = Self> {
-        let cached = [Extent::Whole, Extent::SoFar]
+        let cached = [Coverage::Whole, Coverage::SoFar]
             .into_iter()
             .filter_map(|extent| deletion_cache::read(repo, extent));
         cached.filter_map(move |cached| Self::for_head(cached, repo, head))

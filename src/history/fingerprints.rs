@@ -10,8 +10,8 @@ use std::time::Instant;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use super::cache_file::{body_of, write_body};
 use super::deletion::Deletion;
-use super::deletion_cache::{body_of, write_body};
 use super::likeness::{self, LineSet, SAMPLES, Sketch};
 use crate::error::Result;
 use crate::git::objects::Objects;

@@ -154,8 +154,8 @@ impl LineSet {
         other > 0 && is_as_long && self.shared_samples(sketch) >= 18
     }
 
-    /// A text that is just [`ALIKE`] has 8 of the 32 lines in all but one case in 50,000. A copy has them for all that
-    /// matters.
+    /// A text that is just [`ALIKE`] has 8 of the 32 lines in all but one case in 50,000. A copy is practically never
+    /// missed.
     pub fn may_have_much_of(&self, sketch: &Sketch) -> bool {
         sketch.weight > 0 && self.shared_samples(sketch) >= 8
     }

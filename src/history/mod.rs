@@ -1,6 +1,7 @@
 //! What the history says: which files were deleted, what is coming back, where the base is, and what is merged.
 
 pub mod base;
+mod cache_file;
 mod deletion;
 mod deletion_cache;
 mod deletion_walk;

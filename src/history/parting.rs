@@ -146,7 +146,7 @@ impl Sides<'_> {
     }
 
     /// Whether `side` has a version of `commit` that changes no more and no less, as after a cherry-pick.
-    fn has_twin_in(&self, commit: ObjectId, side: &[ObjectId]) -> Result<bool> {
+    fn has_same_change_in(&self, commit: ObjectId, side: &[ObjectId]) -> Result<bool> {
         let Some(version) = self.version_of(commit, side)? else {
             return Ok(false);
         };
@@ -183,7 +183,7 @@ impl Sides<'_> {
                 // Somebody may have rebased a stale copy. A local upstream was rewritten by ourselves.
                 upstream.remote.is_some()
                     && replaced.contains(&commit)
-                    && !self.has_twin_in(commit, &self.theirs)?
+                    && !self.has_same_change_in(commit, &self.theirs)?
             };
             if would_lose_work {
                 return Ok(Some(Parting::Unclear));
@@ -245,7 +245,7 @@ impl Sides<'_> {
                 // We have squashed it with others.
                 (false, true) if has_change_of(self.objects, self.head, commit)? => {}
                 // A commit that we never had may be somebody's amendment of one that we have.
-                (false, false) if self.has_twin_in(commit, &self.ours)? => {}
+                (false, false) if self.has_same_change_in(commit, &self.ours)? => {}
                 (false, _) => lacking.push(commit),
             }
         }

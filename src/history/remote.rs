@@ -78,7 +78,7 @@ struct BaseQuestion {
     preference: Option<Preference>,
 }
 
-enum Reply {
+enum Contact {
     New,
     Reused(Timestamp),
     None(Unreachable),
@@ -141,15 +141,15 @@ impl<'a> Remotes<'a> {
             let is_only_for_preference = base.preference.is_some()
                 && upstreams_remote.as_ref() != Some(&of_one_remote[0].remote);
             match self.update(of_one_remote, deadline)? {
-                Reply::New => tips.is_current = true,
-                Reply::Reused(time) => {
+                Contact::New => tips.is_current = true,
+                Contact::Reused(time) => {
                     tips.reused_answer =
                         Some(tips.reused_answer.map_or(time, |other| other.min(time)))
                 }
-                Reply::None(why) if is_only_for_preference => {
+                Contact::None(why) if is_only_for_preference => {
                     tips.base_doubt = Some(BaseDoubt::Unreachable(why))
                 }
-                Reply::None(why) => tips.unreachable = tips.unreachable.or(Some(why)),
+                Contact::None(why) => tips.unreachable = tips.unreachable.or(Some(why)),
             }
         }
         tips.is_current &= tips.unreachable.is_none() && tips.reused_answer.is_none();
@@ -236,7 +236,7 @@ impl<'a> Remotes<'a> {
     }
 
     /// Asks one remote about its refs, and fetches the commits that are new to us.
-    fn update(&self, asked: &mut [&mut RemoteRef], deadline: Option<Instant>) -> Result<Reply> {
+    fn update(&self, asked: &mut [&mut RemoteRef], deadline: Option<Instant>) -> Result<Contact> {
         let time_left =
             || deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let remote = &asked[0].remote.clone();
@@ -255,7 +255,7 @@ impl<'a> Remotes<'a> {
             .answers
             .and_then(|answers| answers.recent(self.repo, remote, &question))
         {
-            Some(answer) => (answer.listing.into_bytes(), Reply::Reused(answer.time)),
+            Some(answer) => (answer.listing.into_bytes(), Contact::Reused(answer.time)),
             None => {
                 let git = self
                     .repo
@@ -265,9 +265,9 @@ impl<'a> Remotes<'a> {
                     .args(asked.iter().map(|one| &one.name))
                     .run_within(time_left())
                 {
-                    Ok(listing) => (listing, Reply::New),
+                    Ok(listing) => (listing, Contact::New),
                     Err(error) => {
-                        return Ok(Reply::None(Unreachable {
+                        return Ok(Contact::None(Unreachable {
                             remote: remote.into(),
                             error,
                         }));
@@ -275,7 +275,7 @@ impl<'a> Remotes<'a> {
                 }
             }
         };
-        if let (Some(answers), Reply::New, true) = (self.answers, &reply, self.may_fetch) {
+        if let (Some(answers), Contact::New, true) = (self.answers, &reply, self.may_fetch) {
             // Without it, the next check asks again.
             let _ = answers.keep(self.repo, remote, &question, &listing);
         }

@@ -20,7 +20,7 @@ pub struct Answers {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Answer {
+pub struct StoredAnswer {
     /// It covers where the refs were last fetched, so that a fetch or a push outdates the answer.
     question: String,
     pub time: Timestamp,
@@ -33,14 +33,14 @@ fn file(repo: &Repo, remote: &str) -> PathBuf {
 }
 
 impl Answers {
-    pub fn recent(self, repo: &Repo, remote: &str, question: &str) -> Option<Answer> {
-        let answer: Answer = stored::load(&file(repo, remote)).ok()??;
+    pub fn recent(self, repo: &Repo, remote: &str, question: &str) -> Option<StoredAnswer> {
+        let answer: StoredAnswer = stored::load(&file(repo, remote)).ok()??;
         let is_young = answer.time <= self.now && !self.max_age.has_passed(answer.time, self.now);
         (is_young && answer.question == digest(question.as_bytes())).then_some(answer)
     }
 
     pub fn keep(self, repo: &Repo, remote: &str, question: &str, listing: &[u8]) -> Result<()> {
-        let answer = Answer {
+        let answer = StoredAnswer {
             question: digest(question.as_bytes()),
             time: self.now,
             listing: String::from_utf8_lossy(listing).into(),

@@ -36,7 +36,7 @@ pub enum HookBefore {
 
 /// It lies among the user's settings, since their state folder is safe to delete.
 pub fn file() -> Result<PathBuf> {
-    match paths::xdg("XDG_CONFIG_HOME", ".config") {
+    match paths::from_variable_or_home("XDG_CONFIG_HOME", ".config") {
         Some(folder) => Ok(folder.join("git-upkeep/setup.json")),
         None => Err(Error::new("there is no home folder").hint(Hint::SetHome)),
     }

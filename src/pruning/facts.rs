@@ -12,7 +12,7 @@ use crate::git::operation::Operation;
 use crate::history::merged::Proof;
 use crate::sys::lock::Holder;
 use crate::sys::process::{ProcessTable, ProcessUse};
-use crate::worktree::contents::Contents;
+use crate::worktree::contents::FolderFacts;
 use crate::worktree::gitlink::Flaw;
 use crate::worktree::nested::Nested;
 
@@ -25,7 +25,7 @@ pub struct Facts {
     pub presence: Presence,
     pub is_current: bool,
     pub users: Users,
-    pub lock: Option<GitLock>,
+    pub lock: Option<WorktreeLock>,
     /// It lies where agents keep their worktrees.
     pub is_agent_owned: bool,
     pub operation: Option<Operation>,
@@ -34,7 +34,7 @@ pub struct Facts {
     /// The git directories of the worktrees that hold its branch, its own included.
     pub branch_holders: Vec<PathBuf>,
     /// The files are read only if nothing else speaks for keeping it.
-    pub contents: Option<Contents>,
+    pub contents: Option<FolderFacts>,
     pub doubt: Option<Doubt>,
 }
 
@@ -48,7 +48,7 @@ pub enum Presence {
         /// Its `.git` leads to a registration of this repository that is gone, or it has none.
         is_orphan: bool,
     },
-    /// No clock runs while the folder above is gone too.
+    /// `since` is `None` while the folder above is gone too, as on a volume that is not mounted.
     Missing {
         since: Option<Timestamp>,
     },
@@ -79,7 +79,7 @@ pub struct FinishedBranch {
 
 /// A lock of `git worktree lock`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct GitLock {
+pub struct WorktreeLock {
     pub reason: String,
     /// An agent took it, and that agent is gone.
     pub is_abandoned: bool,

@@ -1,4 +1,4 @@
-//! Which worktrees, caches and branches are finished: the facts about each, and the rules. This changes nothing.
+//! Which worktrees, caches and branches are finished: the facts about each, and the rules. It removes nothing.
 
 pub mod facts;
 pub mod plan;

@@ -8,7 +8,7 @@ use super::facts::{Doubt, Facts, MergeState, Presence, Users};
 use super::policy::Policy;
 use super::reason::{Protection, Reason};
 use crate::text::show_bytes;
-use crate::worktree::contents::Contents;
+use crate::worktree::contents::FolderFacts;
 
 /// What is to happen to one worktree.
 #[derive(Debug)]
@@ -112,7 +112,7 @@ pub fn is_kept_only_for_its_work(worktree: &Facts, reasons: &[Reason], policy: &
         && (worktree.is_agent_owned || !policy.only_agent_owned)
 }
 
-/// Gives the reasons that need no look at the files. No flag lifts them, so where one holds the files are not read.
+/// Gives the reasons that need no look at the files. Where one holds that no flag lifts, the files are not read.
 pub fn cheap_reasons(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec<Reason> {
     let mut reasons = Vec::new();
     if worktree.is_current {
@@ -154,7 +154,7 @@ pub fn cheap_reasons(worktree: &Facts, policy: &Policy, now: Timestamp) -> Vec<R
 
 fn reasons_in_contents(
     worktree: &Facts,
-    contents: &Contents,
+    contents: &FolderFacts,
     policy: &Policy,
     now: Timestamp,
 ) -> Vec<Reason> {
@@ -219,7 +219,7 @@ mod tests {
     use crate::git::operation::Operation;
     use crate::history::base::Base;
     use crate::history::merged::Proof;
-    use crate::pruning::facts::GitLock;
+    use crate::pruning::facts::WorktreeLock;
     use crate::pruning::policy::{KeepPattern, USUAL_IDLE, USUAL_MISSING_IDLE};
     use crate::sys::clock::Clock;
 
@@ -261,21 +261,21 @@ mod tests {
             head: Head::on_branch(branch),
             merge: MergeState::InBase(Proof::Ancestry),
             branch_holders: vec![name.into()],
-            contents: Some(Contents::default()),
+            contents: Some(FolderFacts::default()),
             ..Facts::default()
         }
     }
 
-    fn contents(facts: &mut Facts) -> &mut Contents {
+    fn contents(facts: &mut Facts) -> &mut FolderFacts {
         facts.contents.get_or_insert_default()
     }
 
-    /// No flag of the policy lifts these.
+    /// None of the flags that these tests vary lifts these.
     const HAZARDS: [fn(&mut Facts); 12] = [
         |facts| facts.is_current = true,
         |facts| facts.users.job = Some(Holder::default()),
         |facts| {
-            facts.lock = Some(GitLock {
+            facts.lock = Some(WorktreeLock {
                 reason: String::new(),
                 is_abandoned: false,
             })
@@ -302,7 +302,7 @@ mod tests {
             let policy =
                 Policy { only_agent_owned, remove_dirty, remove_unmerged, keep_branches, ..policy() };
             let mut facts = finished("x", "x");
-            facts.lock = Some(GitLock { reason: String::new(), is_abandoned: true });
+            facts.lock = Some(WorktreeLock { reason: String::new(), is_abandoned: true });
             facts.is_agent_owned = is_agent_owned;
             contents(&mut facts).changes = is_dirty.into();
             contents(&mut facts).unique_ignored_file = has_ignored.then(|| ".env".into());

@@ -86,7 +86,7 @@ impl RescueFolder {
     /// Deletes the rescue, finished or not. The manifest goes first, so that no half of one is ever offered.
     pub fn delete(&self, repo: &Repo) -> Result<()> {
         // An undo may just have made the copies that are to take the place of these files.
-        write::sync_folder(&self.path);
+        write::sync_folder(&self.path)?;
         write::remove(&self.manifest())?;
         // Git needs a little disk to delete a ref, and it may be the files that have filled it.
         write::remove(&self.files())?;

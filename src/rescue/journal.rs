@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::entry::Entry;
 use super::folder::RescueFolder;
 use super::ids;
-use super::place::Move;
+use super::place::RepositoryMove;
 use super::record::VERSION;
 use crate::error::{Cannot, Error, ErrorKind, Hint, Result};
 use crate::git::branches::{self, BranchUse};
@@ -267,7 +267,7 @@ impl Journal {
             return true;
         }
         let old_common_dir = paths::parent(paths::parent(&self.admin)).to_owned();
-        let Some(root) = Move::of(Some(&old_common_dir), repo).follow(&self.root) else {
+        let Some(root) = RepositoryMove::of(Some(&old_common_dir), repo).follow(&self.root) else {
             return false;
         };
         self.root = root.into();
@@ -287,8 +287,7 @@ impl Journal {
             &stored::to_line_of_version(self, VERSION)?,
             repo.sharing()?,
         )?;
-        write::sync_folder(paths::parent(&file));
-        Ok(())
+        write::sync_folder(paths::parent(&file))
     }
 
     fn close(&self, repo: &Repo) -> Result<()> {

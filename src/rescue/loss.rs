@@ -30,13 +30,31 @@ pub struct Taken {
     pub stash: Option<ObjectId>,
 }
 
-/// `overwritten` has the files of both, if the step may have discarded a file's work and then written it anew. After
-/// any other step, a file that differs has merely been edited.
+impl Taken {
+    /// What a step has to be charged with if we cannot tell what it took.
+    pub fn at_worst(before: &[Snapshot], after: &[Snapshot]) -> Self {
+        let has_moved = |old: &&Snapshot| !after.iter().any(|new| new.head == old.head);
+        Self {
+            files: files_of_folder(before),
+            commits: before.iter().filter(has_moved).count(),
+            stash: None,
+        }
+    }
+}
+
+/// What it means if a file has other content after a step.
+#[derive(Clone, Copy)]
+pub enum Rewrites<'a> {
+    AreEdits,
+    /// The step may have discarded the file's work, and then written it anew. The store has both versions.
+    MayLoseWork(&'a PrivateStore),
+}
+
 pub fn between(
     worktree: &Repo,
     before: &[Snapshot],
     after: &[Snapshot],
-    overwritten: Option<&PrivateStore>,
+    rewrites: Rewrites,
 ) -> Result<Taken> {
     let mut taken = Taken::default();
     for old in before {
@@ -53,26 +71,26 @@ pub fn between(
             continue;
         };
         if !old.is_alike(new) {
-            let step = Step {
+            let pair = SnapshotPair {
                 objects: Objects::open(&checkout)?,
                 checkout,
                 old,
                 new,
-                overwritten,
+                rewrites,
             };
-            step.add_lost_files(&mut taken)?;
-            taken.commits += step.count_lost_commits()?;
+            pair.add_lost_files(&mut taken)?;
+            taken.commits += pair.count_lost_commits()?;
         }
     }
     Ok(taken)
 }
 
-struct Step<'a> {
+struct SnapshotPair<'a> {
     checkout: Repo,
     objects: Objects,
     old: &'a Snapshot,
     new: &'a Snapshot,
-    overwritten: Option<&'a PrivateStore>,
+    rewrites: Rewrites<'a>,
 }
 
 /// What the commits that a step made have changed.
@@ -82,7 +100,7 @@ struct Committed {
     blobs: HashSet<ObjectId>,
 }
 
-impl Step<'_> {
+impl SnapshotPair<'_> {
     fn add_lost_files(&self, taken: &mut Taken) -> Result<()> {
         let tree = self.objects.tree_or_empty(self.new.head_commit())?;
         let mut gone = Vec::new();
@@ -163,12 +181,12 @@ impl Step<'_> {
         old: ObjectId,
         now: ObjectId,
     ) -> Result<bool> {
-        let Some(store) = self
-            .overwritten
-            .filter(|_| file.is_work() || is_personal(path))
-        else {
+        let Rewrites::MayLoseWork(store) = self.rewrites else {
             return Ok(false);
         };
+        if !file.is_work() && !is_personal(path) {
+            return Ok(false);
+        }
         let (old, now) = (store.read(old)?, store.read(now)?);
         let start = self
             .old
@@ -278,13 +296,17 @@ impl Step<'_> {
         if !self.objects.has(old_head) {
             return Ok(1);
         }
-        let dropped = refs::unheld_commits(&self.checkout, &[old_head])?;
+        let mut dropped = refs::unheld_commits(&self.checkout, &[old_head])?;
         let Some(oldest) = dropped.last() else {
             return Ok(0);
         };
-        let start = self
-            .objects
-            .tree_or_empty(self.objects.parents(*oldest)?.first().copied())?;
+        let start = if self.checkout.is_shallow_at(*oldest)? {
+            // That commit came from the remote, and is nobody's work.
+            dropped.pop()
+        } else {
+            self.objects.parents(*oldest)?.first().copied()
+        };
+        let start = self.objects.tree_or_empty(start)?;
         let tree = self.objects.tree_or_empty(self.new.head_commit())?;
         let committed =
             self.committed(|step| is_commit_of_files(step) || is_copy_of_commit(step))?;

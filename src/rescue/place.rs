@@ -101,7 +101,7 @@ impl Places {
         let last_known = own
             .and_then(|own| own.root.as_deref())
             .unwrap_or(&record.worktree);
-        let moved = Move::of(
+        let moved = RepositoryMove::of(
             record.common_dir.as_ref().map(|old| old.as_path()),
             &self.repo,
         );
@@ -169,13 +169,13 @@ impl Places {
 }
 
 /// How a repository has come from where it was to where it is.
-pub struct Move<'a> {
+pub struct RepositoryMove<'a> {
     /// There is none if it has not moved.
     old_common_dir: Option<&'a Path>,
     repo: &'a Repo,
 }
 
-impl<'a> Move<'a> {
+impl<'a> RepositoryMove<'a> {
     pub fn of(old_common_dir: Option<&'a Path>, repo: &'a Repo) -> Self {
         let old_common_dir = old_common_dir.filter(|old| !identity::is_same(old, &repo.common_dir));
         Self {

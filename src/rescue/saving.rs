@@ -229,8 +229,7 @@ impl Rescue {
             &self.folder.manifest(),
             &stored::to_line_of_version(&self.record, VERSION)?,
         )?;
-        write::sync_folder(&self.folder.path);
-        Ok(())
+        write::sync_folder(&self.folder.path)
     }
 
     /// Says how many paths of the worktree itself it holds.
@@ -241,7 +240,8 @@ impl Rescue {
     /// Whether all that it holds is a clean checkout, on the refs that the worktree has now.
     pub(super) fn holds_only_a_checkout_of(&self, worktree: &Repo) -> Result<bool> {
         for (name, id) in &self.checkouts[0].refs {
-            if id.is_some_and(|id| refs::resolve(worktree, name).is_ok_and(|now| now != Some(id.0)))
+            if let Some(id) = id
+                && refs::resolve(worktree, name)? != Some(id.0)
             {
                 return Ok(false);
             }

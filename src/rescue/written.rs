@@ -16,15 +16,14 @@ pub fn by_agents(worktree: &Repo) -> Result<BTreeSet<PathBuf>> {
     if id.is_none() && worktree.is_linked() {
         return Ok(written);
     }
-    for latest in Checkpoints::all(worktree)?
-        .iter()
-        .filter_map(|checkpoints| checkpoints.latest(id.as_deref()))
-    {
-        let files = latest.checkouts[0]
-            .files
-            .iter()
-            .filter(|(_, file)| file.is_written);
-        written.extend(files.map(|(path, _)| path.clone()));
+    for checkpoints in Checkpoints::all(worktree)? {
+        if let Some(top) = checkpoints
+            .newest_snapshots(worktree, id.as_deref())?
+            .first()
+        {
+            let files = top.files.iter().filter(|(_, file)| file.is_written);
+            written.extend(files.map(|(path, _)| path.clone()));
+        }
     }
     Ok(written)
 }

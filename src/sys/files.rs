@@ -73,7 +73,10 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// Whether nothing is at `path`, or only an empty folder.
 pub fn is_vacant(path: &Path) -> Result<bool> {
-    Ok(!path.is_file() && list(path)?.is_empty())
+    match stat(path)? {
+        None => Ok(true),
+        Some(meta) => Ok(meta.is_dir() && list(path)?.is_empty()),
+    }
 }
 
 /// Whether a walk goes into the folder that it has come to. For a file it makes no difference.

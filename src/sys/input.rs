@@ -61,6 +61,16 @@ pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
+/// As [`is_absent`], and also for a path that no file could have, or whose symlinks go in a circle.
+pub fn leads_nowhere(error: &io::Error) -> bool {
+    is_absent(error)
+        || matches!(
+            error.kind(),
+            ErrorKind::InvalidFilename | ErrorKind::InvalidInput
+        )
+        || error.raw_os_error() == Some(libc::ELOOP)
+}
+
 /// Gives a small file without its line ending, or `None` if it cannot be read.
 pub fn read_line(path: &Path) -> Option<Vec<u8>> {
     let mut line = read(path, SMALL).ok()?;

@@ -19,6 +19,7 @@ mod platform;
 pub mod process;
 mod spelling;
 pub mod stored;
+mod time_limit;
 pub mod usage;
 pub mod working_dir;
 pub mod writable;

@@ -149,6 +149,6 @@ pub fn from_variable(variable: &str) -> Option<PathBuf> {
 }
 
 /// Gives the folder that an XDG variable names, or its default below the home folder.
-pub fn xdg(variable: &str, default: &str) -> Option<PathBuf> {
+pub fn from_variable_or_home(variable: &str, default: &str) -> Option<PathBuf> {
     from_variable(variable).or_else(|| Some(home()?.join(default)))
 }

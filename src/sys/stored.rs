@@ -118,7 +118,7 @@ pub fn load_log<T: DeserializeOwned>(log: &Path) -> Result<Vec<T>> {
 
 /// Gives the folder for what has to outlive every path to its repository.
 pub fn user_state_folder() -> Result<PathBuf> {
-    match paths::xdg("XDG_STATE_HOME", ".local/state") {
+    match paths::from_variable_or_home("XDG_STATE_HOME", ".local/state") {
         Some(folder) => Ok(folder.join("git-upkeep")),
         None => Err(Error::new("there is no home folder").hint(Hint::SetHomeOrStateFolder)),
     }

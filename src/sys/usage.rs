@@ -13,7 +13,7 @@ use crate::error::Error;
 
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    /// All of whose names have been met.
+    /// The bytes of the files whose every hard link has been met.
     own: u64,
     shared: HashMap<FileId, Shared>,
 }

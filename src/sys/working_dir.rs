@@ -80,11 +80,7 @@ impl WorkingDir {
 
     /// As [`Self::show`] for a person, who knows the home folder as `~`.
     pub fn show_briefly(&self, path: &Path) -> String {
-        let short = self.shorten(path);
-        match paths::home().and_then(|home| short.strip_prefix(home).ok()) {
-            Some(rest) => show(&paths::joined(Path::new("~"), rest)),
-            None => show(short),
-        }
+        show(&paths::from_home(self.shorten(path)))
     }
 
     /// Shows a path as [`Self::shorten`] gives it.

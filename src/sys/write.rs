@@ -103,7 +103,8 @@ pub fn persist(temp: NamedTempFile, path: &Path) -> Result<()> {
     }
 }
 
-/// Replaces a file in one step that survives a power cut. It keeps its owner and mode.
+/// Replaces a file in one step, and keeps its owner and mode. A power cut leaves the old content or the new, and after
+/// [`sync_folder`] the new.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     replace_shared(path, content, Sharing::Umask)
 }
@@ -132,7 +133,7 @@ pub fn replace_cache(path: &Path, content: &[u8], sharing: Sharing) -> Result<()
 }
 
 /// Replaces a file that we can do without, so this does not wait for the disk.
-pub fn replace_unsynced(path: &Path, content: &[u8]) -> Result<()> {
+pub fn replace_private_cache(path: &Path, content: &[u8]) -> Result<()> {
     let mut temp = private_temp_beside(path)?;
     temp.write_all(content).at("write", path)?;
     persist(temp, path)
@@ -223,9 +224,18 @@ pub fn sync_file(file: &File) -> std::io::Result<()> {
 }
 
 /// Makes the entries of a folder, and all files that were synced before, survive a power cut where the volume can.
-pub fn sync_folder(folder: &Path) {
-    if let Ok(folder) = File::open(folder) {
-        let _ = folder.sync_all();
+pub fn sync_folder(folder: &Path) -> Result<()> {
+    // Volumes refuse the call in many ways. Only these errors say that something has not reached the disk.
+    const FAILED_WRITE: [i32; 3] = [libc::EIO, libc::ENOSPC, libc::EDQUOT];
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        Err(error)
+            if error
+                .raw_os_error()
+                .is_some_and(|code| FAILED_WRITE.contains(&code)) =>
+        {
+            Err(Error::at("write", folder, error))
+        }
+        _ => Ok(()),
     }
 }
 

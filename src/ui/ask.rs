@@ -10,9 +10,8 @@ use super::output::Ui;
 use super::screen::cut_to_width;
 use crate::sys::child::with_hidden_cursor;
 
-pub enum Question {
-    Confirm(String),
-}
+/// It is answered with yes or no.
+pub struct Question(pub String);
 
 #[derive(Debug, PartialEq)]
 pub enum Answer {
@@ -26,9 +25,10 @@ impl Ui {
     }
 
     pub fn ask(&self, question: &Question) -> Answer {
-        match question {
-            Question::Confirm(text) if confirm(text) => Answer::Yes,
-            Question::Confirm(_) => Answer::No,
+        if confirm(&question.0) {
+            Answer::Yes
+        } else {
+            Answer::No
         }
     }
 

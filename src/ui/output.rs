@@ -179,8 +179,12 @@ impl Ui {
 
     pub fn warn(&self, text: impl Display) {
         if !self.style.quiet {
-            self.labelled(Tone::Warn, "warning:", text);
+            self.warn_even_if_quiet(text);
         }
+    }
+
+    pub fn warn_even_if_quiet(&self, text: impl Display) {
+        self.labelled(Tone::Warn, "warning:", text);
     }
 
     pub fn hints<'a>(&self, hints: impl IntoIterator<Item = &'a Hint>) {

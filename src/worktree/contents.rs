@@ -11,7 +11,7 @@ use crate::sys::paths;
 use crate::sys::process::{ProcessTable, ProcessUse};
 
 #[derive(Clone, Debug, Default)]
-pub struct Contents {
+pub struct FolderFacts {
     pub last_used: Timestamp,
     /// A process that was found by inode, as in a container that sees the folder under another name.
     pub user: Option<ProcessUse>,
@@ -37,7 +37,7 @@ pub struct Cache {
     pub freeable: u64,
 }
 
-impl Contents {
+impl FolderFacts {
     pub fn idle_seconds(&self, now: Timestamp) -> i64 {
         (now.as_second() - self.last_used.as_second()).max(0)
     }

@@ -9,7 +9,8 @@ use super::activity;
 use crate::sys::input;
 use crate::sys::meta::Meta;
 
-/// Goes by its creation, HEAD, reflog and index, and by what the hook has seen. If nothing tells, that is now.
+/// Goes by its creation, HEAD, reflog and index, and by what the hook has seen. If none of those can be read, it gives
+/// the end of time, so that the worktree never counts as idle.
 pub fn by_git_or_hook(admin: &Path) -> Timestamp {
     let modified = |name: &str| Some(admin.join(name).metadata().ok()?.modified_at());
     let files = [

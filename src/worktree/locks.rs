@@ -1,4 +1,4 @@
-//! Every lock that our commands take, and who excludes whom.
+//! Every lock that our commands take in a repository, and who excludes whom.
 //!
 //! No wait can be circular. Whoever holds several takes them in the order in which they are declared here, and `add`
 //! takes the path before the branch.
@@ -17,7 +17,8 @@ pub enum LockName {
     /// `wt-prune`, `upkeep drop` and all that may rebuild a worktree hold it, so that none is rebuilt while it or its
     /// rescue is being removed.
     Registry,
-    /// `fresh run`, `fix`, `reset` and every undo hold it, and `wt-prune` while it removes that worktree.
+    /// `fresh run`, `fix`, `reset` and an undo hold it while the worktree is registered, and `wt-prune` while it
+    /// removes that worktree.
     Worktree,
     /// `wt-guard add` holds one for its path and one for its branch, so that what a failed run takes back is its own.
     NewName(Vec<u8>),

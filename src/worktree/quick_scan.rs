@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::contents::Contents;
+use super::contents::FolderFacts;
 use super::last_use;
 use super::nested::Nested;
 use crate::error::{Cannot, Result};
@@ -23,7 +23,7 @@ pub fn if_untouched(
     objects: &Objects,
     head: ObjectId,
     processes: Option<&ProcessTable>,
-) -> Result<Option<Contents>> {
+) -> Result<Option<FolderFacts>> {
     let root = worktree.root()?;
     let Some(index_file) = files::stat(&worktree.index_path())? else {
         return Ok(None);
@@ -42,9 +42,9 @@ pub fn if_untouched(
     }
 
     let top = root.symlink_metadata().at("look at", root)?;
-    let mut contents = Contents {
+    let mut contents = FolderFacts {
         last_used: last_use::by_git_or_hook(&worktree.git_dir),
-        ..Contents::default()
+        ..FolderFacts::default()
     };
     let mut usage = Usage::default();
     let (mut is_untouched, mut unchanged) = (true, 0);
@@ -78,9 +78,9 @@ pub fn if_untouched(
 pub fn of_plain_folder(
     root: &Path,
     processes: Option<&ProcessTable>,
-) -> Result<(Contents, Option<Nested>)> {
+) -> Result<(FolderFacts, Option<Nested>)> {
     let top = root.symlink_metadata().at("look at", root)?;
-    let mut contents = Contents::default();
+    let mut contents = FolderFacts::default();
     let mut usage = Usage::default();
     let mut nested = None;
     files::walk(root, |full_path, meta| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::caches::Caches;
-use super::contents::{Cache, Contents};
+use super::contents::{Cache, FolderFacts};
 use super::last_use;
 use super::nested::{self, Nested};
 use crate::error::{Cannot, Result};
@@ -16,7 +16,7 @@ use crate::sys::usage::Usage;
 use crate::sys::{identity, mounts, paths};
 
 pub struct Scan {
-    pub contents: Contents,
+    pub contents: FolderFacts,
     pub nested: Option<Nested>,
     pub status: Status,
     /// The ignored paths that are not caches.
@@ -39,9 +39,9 @@ pub fn scan(worktree: &Repo, knowledge: Knowledge) -> Result<Scan> {
     let root = worktree.root()?;
     let mut status = Status::read(worktree)?;
     let top = root.symlink_metadata().at("look at", root)?;
-    let mut contents = Contents {
+    let mut contents = FolderFacts {
         last_used: last_use::by_git_or_hook(&worktree.git_dir),
-        ..Contents::default()
+        ..FolderFacts::default()
     };
     // These are the repositories and mounts inside, each with its folder.
     let mut foreign = Vec::new();

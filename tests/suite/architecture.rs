@@ -193,7 +193,7 @@ fn each_kind_of_access_has_one_home() {
         ("os::unix", &["sys/"]),
         ("libc::", &["sys/"]),
         ("rustix::", &["sys/"]),
-        ("target_os", &["sys/platform/mod"]),
+        ("target_os", &["sys/platform"]),
         ("Command::new(\"git\")", &["git/run"]),
         ("io::stdout", &["ui/"]),
         ("IsTerminal", &["ui/", "sys/input"]),

@@ -86,7 +86,14 @@ impl Script {
 
     /// Whether git may put a file back as it had it.
     pub fn discards_changes(&self) -> bool {
-        self.runs_git(&["checkout", "clean", "reset", "restore"])
-            || self.effects.contains(&Effect::EndangersUnknown)
+        self.runs_git(&[
+            "checkout",
+            "checkout-index",
+            "clean",
+            "read-tree",
+            "reset",
+            "restore",
+            "switch",
+        ]) || self.effects.contains(&Effect::EndangersUnknown)
     }
 }

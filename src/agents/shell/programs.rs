@@ -97,8 +97,11 @@ pub fn effects(program: &str, words: &[Word], scope: &Scope) -> Vec<Effect> {
         "rm" => removal(&plain(), plain().has(&["-r", "-R", "--recursive"]), scope),
         "unlink" => removal(&plain(), false, scope),
         "trash" | "trash-put" | "rimraf" => removal(&plain(), true, scope),
-        "mv" => transfer(words, true, scope),
-        "cp" | "ln" | "install" | "rsync" => transfer(words, false, scope),
+        "mv" => transfer(Arguments::read(words, &TRANSFER_OPTIONS), true, scope),
+        "cp" | "ln" | "install" => {
+            transfer(Arguments::read(words, &TRANSFER_OPTIONS), false, scope)
+        }
+        "rsync" => transfer(Arguments::read(words, &["-e", "--exclude"]), false, scope),
         "tee" => writes(&plain().operands, scope),
         "touch" | "truncate" => writes(
             &Arguments::read(words, &["-d", "-r", "-s", "-t"]).operands,
@@ -146,13 +149,12 @@ fn ends_in_dots(path: &str) -> bool {
     )
 }
 
+/// The options of `mv`, `cp`, `ln` and `install` that take a value.
+const TRANSFER_OPTIONS: [&str; 4] = ["-t", "--target-directory", "-m", "-S"];
+
 /// Reads a program that takes sources and then a target, which may be a folder to put them in.
-fn transfer(words: &[Word], is_move: bool, scope: &Scope) -> Vec<Effect> {
+fn transfer(mut arguments: Arguments, is_move: bool, scope: &Scope) -> Vec<Effect> {
     const TARGET: [&str; 2] = ["-t", "--target-directory"];
-    let mut arguments = Arguments::read(
-        words,
-        &["-t", "--target-directory", "-m", "-S", "--exclude"],
-    );
     let Some(target) = arguments
         .value(&TARGET)
         .or_else(|| arguments.operands.pop())
@@ -244,7 +246,8 @@ fn find(words: &[Word], scope: &Scope) -> Vec<Effect> {
         let may_write = has(&[
             "-exec", "-execdir", "-ok", "-okdir", "-fls", "-fprint", "-fprint0", "-fprintf",
         ]);
-        return if may_write {
+        // A word that is not known may be any action.
+        return if may_write || words.contains(&None) {
             vec![Effect::Unknown]
         } else {
             Vec::new()

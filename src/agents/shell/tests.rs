@@ -283,3 +283,18 @@ fn a_command_that_grows_without_end_is_given_up_on() {
         );
     }
 }
+
+#[test]
+fn the_options_of_rsync_are_not_those_of_cp() {
+    let written = |effect| match effect {
+        Effect::Writes(path) => Some(path),
+        _ => None,
+    };
+    assert_eq!(Scene::new().paths("rsync -rt f a", written), "a/f");
+}
+
+#[test]
+fn a_find_with_an_unknown_word_may_write() {
+    assert!(Scene::new().read("find . -name f").only_reads());
+    assert!(!Scene::new().read("find . $ACTION").only_reads());
+}

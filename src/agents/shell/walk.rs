@@ -391,9 +391,12 @@ impl Walker {
         let Some((name, arguments)) = words.split_first() else {
             return;
         };
-        let Some(name) = name.as_deref().filter(|_| self.may_go_on()) else {
+        let Some(name) = name.as_deref() else {
             return self.note(Effect::Unknown);
         };
+        if !self.may_go_on() {
+            return self.note(Effect::Unknown);
+        }
         if let Some(FunctionBody(body, redirects)) = self.functions.get(name).cloned() {
             let mut inside = scope.clone();
             inside.set_arguments(arguments);

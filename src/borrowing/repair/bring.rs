@@ -23,12 +23,12 @@ const MOST_PASSES: usize = 50;
 
 /// What the store must hold in order to stand alone.
 #[derive(Default)]
-pub struct Proof {
+pub struct RequiredObjects {
     pub objects: Vec<ObjectId>,
     packs: BTreeSet<PathBuf>,
 }
 
-impl Proof {
+impl RequiredObjects {
     pub fn holds(&self, borrower: &Borrower) -> Result<bool> {
         let has_packs = self
             .packs
@@ -61,7 +61,7 @@ pub fn bytes_to_copy(store: &Path, sources: &[PathBuf]) -> Result<u64> {
 }
 
 /// Brings every object of `sources`. To own all their files is the proof that nothing readable is lost.
-pub fn objects(store: &Path, sources: &[PathBuf]) -> Result<Proof> {
+pub fn objects(store: &Path, sources: &[PathBuf]) -> Result<RequiredObjects> {
     let packs = store.join("pack");
     if packs.is_symlink() {
         return Err(
@@ -73,7 +73,7 @@ pub fn objects(store: &Path, sources: &[PathBuf]) -> Result<Proof> {
         bringer.bring_store(source)?;
     }
     for folder in &bringer.touched {
-        write::sync_folder(folder);
+        write::sync_folder(folder)?;
     }
     Ok(bringer.proof)
 }
@@ -97,7 +97,7 @@ struct Bringer<'a> {
     /// What we create gets the store's owner and mode, also when root runs us.
     store_meta: Metadata,
     touched: BTreeSet<PathBuf>,
-    proof: Proof,
+    proof: RequiredObjects,
 }
 
 impl<'a> Bringer<'a> {
@@ -107,7 +107,7 @@ impl<'a> Bringer<'a> {
             store,
             store_meta,
             touched: BTreeSet::new(),
-            proof: Proof::default(),
+            proof: RequiredObjects::default(),
         })
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gix::hashtable::HashSet;
 
-use super::bring::{self, Proof};
+use super::bring::{self, RequiredObjects};
 use crate::borrowing::borrower::Borrower;
 use crate::borrowing::chain::Chain;
 use crate::borrowing::roots;
@@ -19,7 +19,7 @@ pub fn needed_objects(
     borrower: &Borrower,
     sources: &[PathBuf],
     dependents: &[Borrower],
-) -> Result<Proof> {
+) -> Result<RequiredObjects> {
     let mut ours = vec![borrower.store.clone()];
     ours.extend_from_slice(sources);
     let mut needed = HashSet::default();
@@ -37,7 +37,7 @@ pub fn needed_objects(
     let list: String = to_pack.map(|id| format!("{id}\n")).collect();
 
     let mut proof = if list.is_empty() {
-        Proof::default()
+        RequiredObjects::default()
     } else {
         pack(borrower, &ours, list)?
     };
@@ -70,6 +70,7 @@ fn add_needs(needy: &Borrower, ours: &[PathBuf], needed: &mut HashSet<ObjectId>)
         Below::Walk
     };
     for repo in &needy.repos {
+        roots::require_sound_registrations(repo)?;
         let bounds = roots::bounds(&repo.clone().trusted()?)?;
         let mut walk = Walk::new(&stores, &bounds);
         let mut required = roots::required(repo)?
@@ -92,7 +93,7 @@ fn add_needs(needy: &Borrower, ours: &[PathBuf], needed: &mut HashSet<ObjectId>)
     Ok(())
 }
 
-fn pack(borrower: &Borrower, stores: &[PathBuf], list: String) -> Result<Proof> {
+fn pack(borrower: &Borrower, stores: &[PathBuf], list: String) -> Result<RequiredObjects> {
     let temp = write::temp_folder_in(&borrower.store)?;
     write::make_folders(&temp.path().join("pack"))?;
     borrower

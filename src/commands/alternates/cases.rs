@@ -7,7 +7,7 @@ use crate::borrowing::repair::{Repaired, Work};
 use crate::error::{Error, Result};
 use crate::git::find::Unreadable;
 use crate::health::borrowers::{Case, Outcome};
-use crate::health::relocation::{Journal, Move};
+use crate::health::relocation::{Move, MoveJournal};
 use crate::sys::clock::Clock;
 
 pub struct Cases {
@@ -21,7 +21,7 @@ pub struct Cases {
 
 /// The move that `--to` asks for.
 pub struct Relocation {
-    pub journal: Journal,
+    pub journal: MoveJournal,
     pub has_moved: bool,
     /// The rename that has failed, or the edits after it.
     pub failures: Vec<Error>,
@@ -79,7 +79,7 @@ impl Cases {
     /// Whether the run has reached its aim, and knows that it has.
     pub fn are_settled(&self) -> bool {
         let is_settled = match self.release {
-            Some(_) => Case::is_out_of_the_way,
+            Some(_) => Case::lets_the_move_proceed,
             None => Case::is_healthy_now,
         };
         self.list.iter().all(is_settled) && self.may_be_settled()

@@ -12,7 +12,7 @@ use crate::commands::context::Context;
 use crate::error::{Error, Hint, Result};
 use crate::git::find::{self, Found, Unreadable};
 use crate::health::borrowers::{self, Aim};
-use crate::health::relocation::{self, Journal, MoveRequest};
+use crate::health::relocation::{self, MoveJournal, MoveRequest};
 use crate::health::scope::Extent;
 use crate::text::show;
 
@@ -84,7 +84,7 @@ fn survey_move(folder: &Path, target: &Path, args: &Args, context: &Context) -> 
     if folder.components().as_path().is_symlink() {
         return Err(Error::new(format!("{} is a symlink", show(folder))).hint(Hint::NameFolder));
     }
-    if Journal::of(&context.cwd.resolve(folder)?).is_some_and(|journal| journal.has_moved()) {
+    if MoveJournal::of(&context.cwd.resolve(folder)?).is_some_and(|journal| journal.has_moved()) {
         let message = format!(
             "{} has been moved by a run that did not finish",
             show(folder)

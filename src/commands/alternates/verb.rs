@@ -83,7 +83,7 @@ impl<'a> Verb for FixAlternates<'a> {
         let destination =
             moves.map(|relocation| context.cwd.show_briefly(&relocation.journal.request.to));
         if planned == 0 {
-            return destination.map(|to| Question::Confirm(format!("Move it to {to}?")));
+            return destination.map(|to| Question(format!("Move it to {to}?")));
         }
         let and_move = destination
             .map(|to| format!(", and move it to {to}"))
@@ -92,7 +92,7 @@ impl<'a> Verb for FixAlternates<'a> {
             0 => "with no new disk".into(),
             cost => format!("copying up to {}", size(cost)),
         };
-        Some(Question::Confirm(format!(
+        Some(Question(format!(
             "Repair {}, {disk}{and_move}?",
             count(planned, "repository")
         )))

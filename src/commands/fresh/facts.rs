@@ -42,6 +42,8 @@ pub struct Facts<'a> {
 pub struct Position {
     /// The commit of `--expect`, in full if we have it.
     pub expected: Option<String>,
+    /// The files of that commit that HEAD lacks, where something lies on disk.
+    pub in_the_way_of_expected: Vec<PathBuf>,
     pub upstream: Upstream<Distance>,
     pub base: Option<Distance>,
     /// Without this the remote has only warnings to give, so it may be unreachable.
@@ -51,20 +53,20 @@ pub struct Position {
     pub reused_answer: Option<Timestamp>,
     pub last_fetch: Option<Timestamp>,
     pub base_doubt: Option<BaseDoubt>,
-    pub story: Story,
+    pub story: BranchHistory,
 }
 
 /// What has happened to the branch. Each part is looked into only where it changes the advice.
 #[derive(Default)]
-pub struct Story {
+pub struct BranchHistory {
     pub parting: Parting,
     pub push: Push,
     /// The branch has had work of its own, and the base has all of it. This says what to switch to.
-    pub finished: Option<WayBack>,
+    pub finished: Option<SwitchTarget>,
     /// The upstream is gone, and was the branch that this one is stacked on. The base has its work, which ended here.
     pub merged_parent: Option<ObjectId>,
     /// HEAD is detached, and has commits that no ref holds.
-    pub is_adrift: bool,
+    pub has_unheld_commits: bool,
 }
 
 /// Where the commits of the branch are to go.
@@ -83,7 +85,7 @@ pub enum Push {
     Nowhere,
 }
 
-pub enum WayBack {
+pub enum SwitchTarget {
     Branch(String),
     /// There is no local branch of the base, or another worktree has it checked out.
     Commit(ObjectId),
@@ -128,7 +130,7 @@ impl Facts<'_> {
         self.position
             .as_ref()?
             .story
-            .is_adrift
+            .has_unheld_commits
             .then(|| Hint::StartBranch {
                 git: self.git.clone(),
                 branch: format!("work-{}", abbreviate(self.head)),

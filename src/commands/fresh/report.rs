@@ -96,7 +96,7 @@ fn show_plain(verdict: &Verdict, findings: &[Finding], ui: &Ui) {
             }
             ui.note(finding.message());
         } else if finding.code() != Code::CannotVerify {
-            // The line of that one holds its message already.
+            // A `cannot verify` line has the message in it already.
             ui.note(message_with_rows(finding, ui));
         }
         ui.hints(&finding.hint);

@@ -282,7 +282,7 @@ fn reverted(revert: &Revert) -> String {
     )
 }
 
-/// A short list has room for some of both kinds.
+/// The paths follow the first three commits, so that a list which is cut short shows both.
 fn revert_rows(revert: &Revert) -> impl Iterator<Item = String> {
     const FIRST_COMMITS: usize = 3;
     let row = |commit: &UndoneCommit| {

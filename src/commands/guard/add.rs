@@ -95,7 +95,8 @@ impl Verb for Add<'_> {
 
     fn apply(&mut self, plan: AddPlan, context: &Context) -> Result<Added> {
         if let Err(error) = self.create(&plan, context) {
-            self.take_back(&plan)?;
+            self.take_back(&plan)
+                .map_err(|cleanup| cleanup.wrap(format!("{error}; and it cannot be taken back")))?;
             return Err(error.hint(Hint::NothingLeftBehind));
         }
         Ok(Added {

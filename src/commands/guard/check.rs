@@ -26,11 +26,11 @@ pub struct Checked {
 pub struct Judgement {
     path: PathBuf,
     root: Option<PathBuf>,
-    standing: Standing,
+    standing: PathState,
     warnings: Vec<Warning>,
 }
 
-enum Standing {
+enum PathState {
     Unguarded,
     WholeRepository,
     Sound {
@@ -104,11 +104,11 @@ pub fn judge(
     let expected = locate(path, &[], context)?;
     let mut warnings = Vec::new();
     let standing = match &expected {
-        None => Standing::Unguarded,
+        None => PathState::Unguarded,
         Some(expected) => match &expected.state {
-            RootState::Whole(_) => Standing::WholeRepository,
+            RootState::Whole(_) => PathState::WholeRepository,
             RootState::Linked(dirs) => look_closer(&expected.root, &dirs.git_dir, &mut warnings)?,
-            RootState::Broken(flaw) => Standing::Broken(Box::new(Remains::find(expected, flaw))),
+            RootState::Broken(flaw) => PathState::Broken(Box::new(Remains::find(expected, flaw))),
         },
     };
     let root = expected.map(|expected| expected.root);
@@ -121,17 +121,17 @@ pub fn judge(
     if must_be_linked
         && matches!(
             judgement.standing,
-            Standing::Unguarded | Standing::WholeRepository
+            PathState::Unguarded | PathState::WholeRepository
         )
     {
-        judgement.standing = Standing::NotLinked;
+        judgement.standing = PathState::NotLinked;
     }
     if let Some(wanted) = branch.map(refs::short)
         && judgement.is_ok()
     {
         let actual = branch_at(path)?;
         if actual.as_deref() != Some(wanted) {
-            judgement.standing = Standing::WrongBranch {
+            judgement.standing = PathState::WrongBranch {
                 root: path.into(),
                 actual,
                 wanted: wanted.into(),
@@ -142,7 +142,7 @@ pub fn judge(
 }
 
 /// Tests what the hook has no time for.
-fn look_closer(root: &Path, admin: &Path, warnings: &mut Vec<Warning>) -> Result<Standing> {
+fn look_closer(root: &Path, admin: &Path, warnings: &mut Vec<Warning>) -> Result<PathState> {
     let repo = Repo::open(admin, Some(root))?.trusted()?;
     let head = refs::head(&repo)?;
     if let (Some(branch), None) = (head.branch.clone(), head.commit) {
@@ -152,12 +152,12 @@ fn look_closer(root: &Path, admin: &Path, warnings: &mut Vec<Warning>) -> Result
         warnings.push(Warning::NoIndex);
     }
     if repo.work_tree.as_deref() != Some(root) {
-        return Ok(Standing::Redirected {
+        return Ok(PathState::Redirected {
             root: root.into(),
             target: repo.work_tree,
         });
     }
-    Ok(Standing::Sound {
+    Ok(PathState::Sound {
         branch: head.branch,
     })
 }
@@ -178,33 +178,33 @@ impl Judgement {
     pub fn is_ok(&self) -> bool {
         matches!(
             self.standing,
-            Standing::Unguarded | Standing::WholeRepository | Standing::Sound { .. }
+            PathState::Unguarded | PathState::WholeRepository | PathState::Sound { .. }
         )
     }
 
     fn state(&self) -> &'static str {
         match &self.standing {
-            Standing::Unguarded => "unguarded",
-            Standing::WholeRepository => "repository",
-            Standing::Sound { .. } => "sound",
-            Standing::Broken(remains) => remains.flaw.name(),
-            Standing::Redirected { .. } => "redirected",
-            Standing::NotLinked => "not-linked",
-            Standing::WrongBranch { .. } => "wrong-branch",
+            PathState::Unguarded => "unguarded",
+            PathState::WholeRepository => "repository",
+            PathState::Sound { .. } => "sound",
+            PathState::Broken(remains) => remains.flaw.name(),
+            PathState::Redirected { .. } => "redirected",
+            PathState::NotLinked => "not-linked",
+            PathState::WrongBranch { .. } => "wrong-branch",
         }
     }
 
     fn hint(&self) -> Option<Hint> {
         match &self.standing {
-            Standing::Unguarded | Standing::WholeRepository | Standing::Sound { .. } => None,
-            Standing::Broken(remains) => Some(Hint::Recover {
+            PathState::Unguarded | PathState::WholeRepository | PathState::Sound { .. } => None,
+            PathState::Broken(remains) => Some(Hint::Recover {
                 command: remains.recovery_command(),
             }),
-            Standing::Redirected { root, .. } => {
+            PathState::Redirected { root, .. } => {
                 Some(Hint::SeeWorktreeConfig { root: root.into() })
             }
-            Standing::NotLinked => Some(Hint::AddWorktree),
-            Standing::WrongBranch { root, wanted, .. } => Some(Hint::SwitchToBranch {
+            PathState::NotLinked => Some(Hint::AddWorktree),
+            PathState::WrongBranch { root, wanted, .. } => Some(Hint::SwitchToBranch {
                 root: root.into(),
                 branch: wanted.into(),
             }),
@@ -215,16 +215,16 @@ impl Judgement {
 impl Display for Judgement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.standing {
-            Standing::Unguarded => f.write_str("no linked worktree is expected here"),
-            Standing::WholeRepository => f.write_str("a whole repository"),
-            Standing::Sound { branch } => {
+            PathState::Unguarded => f.write_str("no linked worktree is expected here"),
+            PathState::WholeRepository => f.write_str("a whole repository"),
+            PathState::Sound { branch } => {
                 write!(
                     f,
                     "a sound worktree on {}",
                     branch.as_deref().unwrap_or("a detached HEAD")
                 )
             }
-            Standing::Broken(remains) if remains.root == self.path => {
+            PathState::Broken(remains) if remains.root == self.path => {
                 write!(
                     f,
                     "not really there: {}; {}",
@@ -232,18 +232,18 @@ impl Display for Judgement {
                     remains.whereabouts()
                 )
             }
-            Standing::Broken(remains) => {
+            PathState::Broken(remains) => {
                 write!(f, "{}; {}", remains.problem(), remains.whereabouts())
             }
-            Standing::Redirected { target, .. } => {
+            PathState::Redirected { target, .. } => {
                 write!(
                     f,
                     "its settings make git work on {}",
                     target.as_deref().map_or("no worktree".into(), show)
                 )
             }
-            Standing::NotLinked => f.write_str("it is not in a linked worktree"),
-            Standing::WrongBranch { actual, wanted, .. } => {
+            PathState::NotLinked => f.write_str("it is not in a linked worktree"),
+            PathState::WrongBranch { actual, wanted, .. } => {
                 write!(
                     f,
                     "it is on {}, not on {wanted}",

@@ -38,6 +38,8 @@ pub struct Checkpointed {
     pub lost: Vec<Record>,
     /// Each with the folder that it is about.
     pub failures: Vec<(PathBuf, Error)>,
+    /// Why the old checkpoints could not be packed or thinned. The new one is whole all the same.
+    pub untidy: Vec<Error>,
     /// The files that HEAD does not have, by the root of each checkout that was saved.
     pub new_files: HashMap<PathBuf, Vec<PathBuf>>,
 }
@@ -99,9 +101,8 @@ pub fn save(
         .map(|script| endangered(script, &checkouts))
         .unwrap_or_default()
     {
-        // A word need not be a path at all, so no failure here counts.
         if is_real(&folder) {
-            let _ = add_checkout(&mut checkouts, &folder, true);
+            saver.attempt(&folder, |_| add_checkout(&mut checkouts, &folder, true));
         }
     }
     for checkout in &checkouts {
@@ -300,9 +301,13 @@ impl Saver<'_> {
         }
         self.done.lost.extend(saved.lost);
         self.done.new_files.insert(root.into(), saved.new_files);
-        saved.untidy.map_or(Ok(()), |error| {
-            Err(error.wrap("the checkpoint is saved, but the old ones cannot be tidied"))
-        })
+        if let Some(error) = saved.untidy {
+            let error = error.wrap("the checkpoint is saved, but the old ones cannot be tidied");
+            // `git upkeep` shows it, since the store would otherwise grow unseen.
+            failed_checkpoints::note(root, &error, now)?;
+            self.done.untidy.push(error);
+        }
+        Ok(())
     }
 
     fn mark_removed(&mut self, repo: &Repo) -> Result<()> {

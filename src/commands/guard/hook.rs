@@ -10,7 +10,7 @@ use super::events::{Event, EventKind};
 use super::ghost::{self, Ghost, Touched};
 use super::memory::{Memory, Topic, add_new};
 use super::rules::{self, Examined, Situation, Verdict};
-use super::time_limit::{Deadline, Job};
+use super::time_limit::{Deadline, TimedTask};
 use crate::agents::shell::{self, Script};
 use crate::agents::{self, Agent, Answer, Features, HookCall, Moment, ShellCall, ToolCall};
 use crate::error::{Error, Hint, Result};
@@ -134,9 +134,9 @@ impl Judge {
         }
         if self.hook.moment.is_after_tool() {
             let saved = self.save_checkpoints(ghosts, script.as_ref());
-            return self.apply_rules(script, saved, Deadline::from_now());
+            return self.try_rules(script, saved, Deadline::from_now());
         }
-        let answer = self.apply_rules(script.clone(), None, deadline);
+        let answer = self.try_rules(script.clone(), None, deadline);
         // The person may say yes to a question, and the tool then runs with no further call of ours.
         if self.hook.moment == Moment::BeforeTool && !matches!(answer, Some(Answer::Deny(_))) {
             self.save_checkpoints(ghosts, script.as_ref());
@@ -148,10 +148,26 @@ impl Judge {
         if shell.is_cut_short {
             return Script::unknown();
         }
-        let job = Job::start(move || Ok(shell::read(&shell.command, &shell.start)));
+        let job = TimedTask::start(move || Ok(shell::read(&shell.command, &shell.start)));
         job.finish(deadline).unwrap_or_else(|error| {
             self.log_unjudged(None, &error.wrap("the command was not read"));
             Script::unknown()
+        })
+    }
+
+    /// A fault in a rule must not cost the checkpoint that follows it.
+    fn try_rules(
+        &mut self,
+        script: Option<Script>,
+        saved: Option<Checkpointed>,
+        deadline: Deadline,
+    ) -> Option<Answer> {
+        let answer = catch_unwind(AssertUnwindSafe(|| {
+            self.apply_rules(script, saved, deadline)
+        }));
+        answer.unwrap_or_else(|_| {
+            self.log_unjudged(None, &Error::new("the guard itself failed"));
+            None
         })
     }
 
@@ -203,7 +219,7 @@ impl Judge {
         if !checkpoints::are_due(&self.hook, script, self.features) {
             return None;
         }
-        // The entry that comes second leaves the work to the first. The agent waits for both.
+        // A hook that is installed twice runs twice for one event. Only the first run saves, and the agent waits for both.
         if let Some(topic) = self
             .topic_of_this_event()
             .filter(|_| self.features.checkpoints)
@@ -223,6 +239,9 @@ impl Judge {
             self.to_tell
                 .extend(saved.lost.iter().filter_map(describe_loss));
         }
+        self.decision
+            .warnings
+            .extend(saved.untidy.iter().map(Error::to_string));
         for (root, error) in &saved.failures {
             self.decision
                 .warnings
@@ -254,7 +273,7 @@ impl Judge {
         Some(saved)
     }
 
-    /// It is the same only where two entries bring one event of one call.
+    /// Identifies this event, so that a second installed hook can recognise it.
     fn topic_of_this_event(&self) -> Option<Topic> {
         let HookCall {
             call_id,

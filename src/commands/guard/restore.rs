@@ -12,7 +12,7 @@ use crate::git::repo::Repo;
 use crate::rescue::lifetime::{Lifetime, Terms};
 use crate::rescue::remains::{BRANCH_PREFIX, Remains};
 use crate::rescue::restore::Note;
-use crate::rescue::restore::rebuild::{Mended, Restoration};
+use crate::rescue::restore::rebuild::{Restoration, RestoreKind};
 use crate::rescue::timeline::Timeline;
 use crate::sys::duration::Duration;
 use crate::sys::{files, identity};
@@ -116,8 +116,8 @@ impl Verb for Restore<'_> {
             .notes
             .extend(lost_work(&plan.remains.root, context).ok().flatten());
         let done = match restored.mended {
-            Mended::Relinked => "repaired its link,",
-            Mended::Rebuilt => "rebuilt",
+            RestoreKind::Relinked => "repaired its link,",
+            RestoreKind::Rebuilt => "rebuilt",
         };
         let message = format!("{done} {}", restored.head);
         Ok(RestoreReport {

@@ -19,9 +19,9 @@ impl Deadline {
 }
 
 /// It runs on a thread of its own. One that we give up on ends with the process.
-pub struct Job<T>(Result<Receiver<Result<T>>>);
+pub struct TimedTask<T>(Result<Receiver<Result<T>>>);
 
-impl<T: Send + 'static> Job<T> {
+impl<T: Send + 'static> TimedTask<T> {
     pub fn start(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
         let (sender, receiver) = mpsc::channel();
         let thread = std::thread::Builder::new().stack_size(shell::STACK_SIZE);

@@ -12,7 +12,7 @@ use crate::pruning::policy::Policy;
 use crate::rescue::adoption::Adoption;
 use crate::sys::{identity, paths};
 use crate::worktree::caches::Caches;
-use crate::worktree::contents::Contents;
+use crate::worktree::contents::FolderFacts;
 use crate::worktree::scan::{self, Knowledge};
 use crate::worktree::{quick_scan, sightings};
 
@@ -37,8 +37,8 @@ pub fn adopt(repo: &Repo, policy: &mut Policy, facts: &mut Facts) -> Result<Opti
 }
 
 /// The index is lost, and with it which files were tracked. So a folder that any branch has is taken for no cache.
-fn read_contents(worktree: &Repo, caches: &mut Caches) -> Result<Contents> {
-    let read = |caches: &Caches| -> Result<Contents> {
+fn read_contents(worktree: &Repo, caches: &mut Caches) -> Result<FolderFacts> {
+    let read = |caches: &Caches| -> Result<FolderFacts> {
         let knowledge = Knowledge {
             caches,
             written: &Default::default(),

@@ -13,7 +13,7 @@ use crate::worktree::contents::Cache;
 pub struct Outcome {
     pub facts: Facts,
     pub fate: Fate,
-    /// In a dry run, the branch would be.
+    /// Until the removal, and in a dry run, this says that the branch is to be deleted.
     pub is_branch_deleted: bool,
     /// Why git would not delete the branch.
     pub branch_error: Option<Error>,

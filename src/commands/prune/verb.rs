@@ -40,6 +40,8 @@ pub struct Prune {
     has_work: bool,
     /// The run has said already that this host has no process table.
     has_warned: bool,
+    /// The person has said no, so not even an expired entry is dropped.
+    is_declined: bool,
     report: RepoReport,
 }
 
@@ -70,6 +72,7 @@ impl Prune {
             policy,
             has_work,
             has_warned,
+            is_declined: false,
             report,
         }))
     }
@@ -301,11 +304,12 @@ impl Verb for Prune {
                 count(kept, "kept worktree")
             )),
         }
-        (!parts.is_empty()).then(|| Question::Confirm(format!("Remove {}?", listed(&parts))))
+        (!parts.is_empty()).then(|| Question(format!("Remove {}?", listed(&parts))))
     }
 
     fn heed(&mut self, mut plan: Plan, answer: Answer) -> Result<Plan> {
         if answer == Answer::No {
+            self.is_declined = true;
             plan.branches.clear();
             for ruling in &mut plan.rulings {
                 (ruling.goes, ruling.deletes_branch, ruling.clears_caches) = (false, false, false);
@@ -333,7 +337,11 @@ impl Verb for Prune {
                 Err(error) => report.closing.push(Notice::Failure(error)),
             }
         }
-        let expired = expiry::drop_expired(repo, policy.rescue_lifetime, context.now());
+        let expired = if self.is_declined {
+            Ok(Vec::new())
+        } else {
+            expiry::drop_expired(repo, policy.rescue_lifetime, context.now())
+        };
         self.finish(expired, Tense::Did, context)
     }
 }

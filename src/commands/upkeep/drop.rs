@@ -5,19 +5,18 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::args::DropArgs;
-use super::here::{self, Here};
+use super::here::Here;
+use super::operands;
 use crate::commands::context::Context;
+use crate::commands::undo::WAIT_FOR_PRUNE;
 use crate::commands::verb::{LockRequest, Planned, Report, Verb};
 use crate::error::{Error, Hint, Result};
 use crate::git::repo::Repo;
 use crate::rescue::journal;
 use crate::rescue::timeline::Timeline;
-use crate::sys::duration::Duration;
 use crate::text::{Tense, count, show, size};
 use crate::ui::{Question, Ui};
 use crate::worktree::locks::{LockName, RepoLock};
-
-const WAIT_FOR_PRUNE: Duration = Duration::Seconds(60);
 
 pub struct DropEntries<'a> {
     args: &'a DropArgs,
@@ -46,7 +45,7 @@ pub struct Dropped {
 impl<'a> DropEntries<'a> {
     pub fn new(args: &'a DropArgs, context: &Context) -> Result<Self> {
         if args.all {
-            let (repos, errors) = here::repos_under(&args.words, context);
+            let (repos, errors) = operands::repos_under(&args.words, context);
             return Ok(Self {
                 args,
                 here: None,
@@ -69,7 +68,7 @@ impl<'a> DropEntries<'a> {
     }
 
     fn choose(&self, repo: &Repo, context: &Context) -> Result<Doomed> {
-        let timeline = Timeline::read(repo)?;
+        let mut timeline = Timeline::read(repo)?;
         let mut ids = Vec::new();
         if let Some(age) = self.args.older_than {
             for placed in timeline
@@ -99,6 +98,9 @@ impl<'a> DropEntries<'a> {
                 }
             }
         }
+        // The question counts the losses, also those that no hook has seen.
+        let doomed: HashSet<_> = ids.iter().map(String::as_str).collect();
+        timeline.look_for_losses(|placed| doomed.contains(placed.id()), context.now());
         Ok(Doomed { timeline, ids })
     }
 
@@ -191,7 +193,7 @@ impl Verb for DropEntries<'_> {
             String::new()
         };
         (entries > 0).then(|| {
-            Question::Confirm(format!(
+            Question(format!(
                 "Delete {} for good{stakes}?",
                 count(entries, "entry")
             ))

@@ -8,7 +8,8 @@ use serde::{Serialize, Serializer};
 
 use super::args::LogArgs;
 use super::file_history;
-use super::here::{self, Here};
+use super::here::Here;
+use super::operands;
 use super::story::{Chapter, Story};
 use crate::commands::context::Context;
 use crate::commands::verb::Report;
@@ -41,7 +42,7 @@ pub fn log(args: &LogArgs, context: &Context) -> Result<Log> {
     };
     if args.all {
         let repos;
-        (repos, log.errors) = here::repos_under(&args.paths, context);
+        (repos, log.errors) = operands::repos_under(&args.paths, context);
         for repo in repos {
             let read = Timeline::read(&repo)
                 .and_then(|timeline| log.add(timeline, |_| true, context.git_for(&repo)));
@@ -60,7 +61,7 @@ pub fn log(args: &LogArgs, context: &Context) -> Result<Log> {
                 here.git.clone(),
             )?;
         }
-        [path] => log.add_of_path(&here::resolve_folder_of(path, context)?, context)?,
+        [path] => log.add_of_path(&operands::resolve_keeping_symlink(path, context)?, context)?,
         _ => {
             return Err(
                 Error::usage("`log` takes one path, or with --all several roots")

@@ -118,7 +118,7 @@ impl Verb for Mend<'_> {
             0 => format!("Mend {faults}?"),
             bytes => format!("Mend {faults}, copying up to {}?", size(bytes)),
         };
-        plan.curable().next().map(|_| Question::Confirm(question))
+        plan.curable().next().map(|_| Question(question))
     }
 
     fn apply(&mut self, plan: MendPlan, context: &Context) -> Result<MendReport> {

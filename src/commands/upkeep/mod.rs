@@ -8,6 +8,7 @@ mod findings;
 mod here;
 mod log;
 mod mend;
+mod operands;
 mod save;
 mod setup;
 mod show;

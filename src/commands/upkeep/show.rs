@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::here::{self, Here};
+use super::here::Here;
+use super::operands;
 use crate::commands::context::Context;
 use crate::commands::verb::Report;
 use crate::error::Result;
@@ -49,7 +50,7 @@ pub fn show(id: &str, typed: &[PathBuf], has_colour: bool, context: &Context) ->
     let timeline = Timeline::read(&here.repo)?;
     let placed = here.find(&timeline, id)?;
     let (record, root) = (placed.record(), &placed.place.root);
-    let wanted = here::paths_in(root, typed, context)?;
+    let wanted = operands::paths_in(root, typed, context)?;
     let entry = timeline
         .checkpoint_for_missing_folder(&placed.entry)
         .unwrap_or(&placed.entry);

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::args::UndoArgs;
-use super::here::{self, Here};
+use super::here::Here;
+use super::operands;
 use super::show::move_of_head;
 use crate::commands::context::Context;
 use crate::commands::undo::{Door, Outcome, show_notes};
@@ -114,20 +115,33 @@ impl<'a> Undo<'a> {
     /// Gives the entries here that were lost to a step, newest first. With paths, only those that hold one of them.
     fn losses(&self, timeline: &Timeline, context: &Context) -> Result<Vec<PlacedEntry>> {
         let mut timeline = timeline.clone();
-        timeline.look_for_losses(|placed| self.here.has(placed), context.now());
+        // To pass over what cannot be judged would make an older loss look like the newest.
+        let name_one = |error: Error| {
+            error.hint(Hint::SeeLog {
+                git: self.here.git.clone(),
+            })
+        };
+        let failures = timeline.look_for_losses(|placed| self.here.has(placed), context.now());
+        if let Some(error) = failures.into_iter().next() {
+            return Err(name_one(error));
+        }
         let mut lost = Vec::new();
         for placed in timeline
             .entries
             .into_iter()
             .filter(|placed| placed.record().loss.is_some() && self.here.has(placed))
         {
-            let wanted =
-                here::paths_in(&placed.place.root, &self.args.paths, context).unwrap_or_default();
+            let wanted = operands::paths_in(&placed.place.root, &self.args.paths, context)
+                .unwrap_or_default();
             let mut holds_one = self.args.paths.is_empty();
             for path in &wanted {
-                let version = Versions::of(&timeline.repo, path)?.in_entry(&placed);
-                holds_one |= version
-                    .is_ok_and(|version| version.is_some_and(|version| version.is_uncommitted));
+                match Versions::of(&timeline.repo, path)?.in_entry(&placed) {
+                    Ok(version) => {
+                        holds_one |= version.is_some_and(|version| version.is_uncommitted)
+                    }
+                    Err(error) if lost.is_empty() => return Err(name_one(error)),
+                    Err(_) => {}
+                }
             }
             if holds_one {
                 lost.push(placed);
@@ -228,7 +242,7 @@ impl Door for Undo<'_> {
         Ok(Request {
             repo: self.here.repo.clone(),
             target: self.new_root.clone().map_or(Target::Own, Target::New),
-            paths: here::paths_in(&placed.place.root, &self.args.paths, context)?,
+            paths: operands::paths_in(&placed.place.root, &self.args.paths, context)?,
             placed,
             command: Self::COMMAND,
         })
@@ -255,7 +269,7 @@ impl Door for Undo<'_> {
 
     fn question(&self, undo: &restore::Undo, context: &Context) -> Option<Question> {
         let root = context.cwd.show_briefly(undo.request.root());
-        Some(Question::Confirm(match undo.worktree() {
+        Some(Question(match undo.worktree() {
             None => format!("Build this as the worktree {root}?"),
             Some(worktree) if worktree.git_dir == self.here.repo.git_dir => {
                 "Go back to this? The present is saved first.".into()

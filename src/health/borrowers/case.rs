@@ -92,7 +92,7 @@ impl Case {
         self.state_now().is_healthy() && !matches!(self.outcome, Outcome::Failed(_))
     }
 
-    pub fn is_out_of_the_way(&self) -> bool {
+    pub fn lets_the_move_proceed(&self) -> bool {
         self.state() != State::Unknown
             && (self.repair.is_none() || self.state_now() == State::SelfContained)
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use crate::error::{GitAt, Hint, Result};
+use crate::error::{Error, GitAt, Hint, Result};
 use crate::git::index::Index;
 use crate::git::repo::Repo;
 use crate::git::{operation, registry};
@@ -62,7 +62,18 @@ fn look_at(repo: &Repo) -> Result<(Vec<Finding>, Vec<Locks>)> {
 /// A crash often leaves an empty one. To read each index whole would slow the audit of a farm.
 fn damaged_index(worktree: &Repo) -> Option<Finding> {
     let root = worktree.work_tree.as_ref()?;
-    let (mut file, _) = input::open(&worktree.index_path()).ok()?;
+    let mut file = match input::open(&worktree.index_path()) {
+        Ok((file, _)) => file,
+        Err(error) if input::is_absent(&error) => return None,
+        Err(error) => {
+            let error = Error::at("read", &worktree.index_path(), error);
+            return Some(Finding::fault(
+                FindingKind::Unreadable,
+                root,
+                error.to_string(),
+            ));
+        }
+    };
     let mut signature = [0; 4];
     let is_index = file.read_exact(&mut signature).is_ok() && signature == *b"DIRC";
     let message = || format!("its index {} is damaged", show(&worktree.index_path()));

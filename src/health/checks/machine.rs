@@ -9,7 +9,7 @@ use crate::git::repo::Repo;
 use crate::git::{config_files, layout};
 use crate::health::cure::Cure;
 use crate::health::finding::{Finding, FindingKind};
-use crate::health::relocation::Journal;
+use crate::health::relocation::MoveJournal;
 use crate::machine::failed_checkpoints::{self, FailedCheckpoint};
 use crate::machine::hooks::{HookState, InstalledHook};
 use crate::machine::runs::Run;
@@ -129,7 +129,7 @@ fn why_stalled(
 }
 
 pub fn unfinished_moves() -> Vec<Finding> {
-    let finding = |(file, journal): (PathBuf, Result<Journal>)| match journal {
+    let finding = |(file, journal): (PathBuf, Result<MoveJournal>)| match journal {
         Ok(journal) => {
             let message = format!("its move to {} was interrupted", show(&journal.request.to));
             let from = journal.request.from.clone();
@@ -138,7 +138,7 @@ pub fn unfinished_moves() -> Vec<Finding> {
         }
         Err(error) => Finding::unreadable(&file, &error),
     };
-    Journal::all_interrupted()
+    MoveJournal::all_interrupted()
         .into_iter()
         .map(finding)
         .collect()

@@ -16,7 +16,7 @@ use crate::sys::{files, paths, stored, write};
 use crate::text::show;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Journal {
+pub struct MoveJournal {
     pub request: MoveRequest,
     /// This tells the folder from one that somebody has made in its old or its new place.
     inode: u64,
@@ -35,7 +35,7 @@ fn lock_of(file: &Path) -> PathBuf {
     file.with_extension("lock")
 }
 
-impl Journal {
+impl MoveJournal {
     pub(super) fn new(request: MoveRequest, edits: Edits) -> Result<Self> {
         let meta = request
             .from

@@ -8,6 +8,6 @@ mod journal;
 mod request;
 mod steps;
 
-pub use journal::Journal;
+pub use journal::MoveJournal;
 pub use request::{Borrowers, MoveRequest};
 pub use steps::{Move, finish, survey};

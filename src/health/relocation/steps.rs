@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::edits::Edits;
-use super::journal::Journal;
+use super::journal::MoveJournal;
 use super::request::{Borrowers, MoveRequest};
 use crate::borrowing::borrower::store_of;
 use crate::borrowing::chain::Chain;
@@ -21,7 +21,7 @@ use crate::text::show;
 use crate::ui::Activity;
 
 pub struct MoveSurvey {
-    pub journal: Journal,
+    pub journal: MoveJournal,
     pub borrowers: borrowers::Survey,
     pub blockers: Vec<Blocker>,
     pub unreadable: Vec<Unreadable>,
@@ -70,7 +70,7 @@ pub fn survey(
             .into_iter()
             .filter(|blocker| !blocker.is_mended_by_a_move),
     );
-    let journal = Journal::new(request, edits)?;
+    let journal = MoveJournal::new(request, edits)?;
     blockers.extend(first_user(&journal));
     Ok(MoveSurvey {
         journal,
@@ -81,7 +81,7 @@ pub fn survey(
 }
 
 /// A process would go on with paths that lead nowhere. In a worktree that stays, git fails until it is relinked.
-fn first_user(journal: &Journal) -> Option<Blocker> {
+fn first_user(journal: &MoveJournal) -> Option<Blocker> {
     let table = ProcessTable::read()?;
     if table.is_blind() {
         let from = &journal.request.from;
@@ -110,13 +110,13 @@ fn first_user(journal: &Journal) -> Option<Blocker> {
 
 /// A move whose journal is on disk.
 pub struct Move<'a> {
-    journal: &'a Journal,
+    journal: &'a MoveJournal,
     _lock: Lock,
 }
 
 impl<'a> Move<'a> {
     /// From here on, `git upkeep mend` finishes the move if we are killed.
-    pub fn begin(journal: &'a Journal) -> Result<Self> {
+    pub fn begin(journal: &'a MoveJournal) -> Result<Self> {
         let lock = journal.lock()?;
         journal.write()?;
         Ok(Self {
@@ -163,7 +163,7 @@ impl<'a> Move<'a> {
 ///
 /// If the folder has not moved and no longer can, the journal is closed, so that nothing moves it by surprise later.
 pub fn finish(
-    journal: &Journal,
+    journal: &MoveJournal,
     cwd: &WorkingDir,
     clock: Clock,
     activity: &Activity,
@@ -197,11 +197,11 @@ fn first_of(failures: Vec<Error>) -> Result<()> {
 
 /// Much may have changed since the kill, so this surveys anew. It then detaches the borrowers that are left.
 fn prepare_again(
-    journal: &Journal,
+    journal: &MoveJournal,
     cwd: &WorkingDir,
     clock: Clock,
     activity: &Activity,
-) -> Result<(Journal, Vec<Error>)> {
+) -> Result<(MoveJournal, Vec<Error>)> {
     if !journal.is_in_old_place() {
         return Err(Error::new("somebody else has moved or replaced it"));
     }
@@ -222,7 +222,7 @@ fn prepare_again(
 
     let borrowers::Survey { cases, donors, .. } = &mut again.borrowers;
     let warnings = borrowers::repair_all(cases, donors, options, clock, activity);
-    match cases.iter().find(|case| !case.is_out_of_the_way()) {
+    match cases.iter().find(|case| !case.lets_the_move_proceed()) {
         Some(case) => Err(in_the_way(case)),
         None => Ok((again.journal, warnings)),
     }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{ObjectId, parse_id};
-use crate::history::deletion_cache::{body_of, write_body};
+use crate::history::cache_file::{body_of, write_body};
 use crate::sys::input;
 
 /// A release that proves more, or less, has to change this.

@@ -16,7 +16,8 @@ use crate::history::fingerprints::{Fingerprints, Key};
 use crate::history::likeness::SAME;
 use crate::history::overrides;
 
-/// History that is not stored yet is read for so long, and the files that it deleted until the second time is up.
+/// Counted from the start, commits that are not stored yet are read for so long, and the files that they have deleted
+/// for so long.
 const TIME_FOR_COMMITS: Duration = Duration::from_millis(300);
 const TIME_FOR_FILES: Duration = Duration::from_millis(450);
 

@@ -51,9 +51,10 @@ fn quote_for_cron(word: &str) -> String {
 /// Any failure but "there is none" is an error, since to go on would replace the user's crontab.
 fn read() -> Result<Vec<u8>> {
     let output = tool::output("crontab", &["-l".as_ref()])?;
-    let has_none = ["no crontab", "No such file"]
-        .iter()
-        .any(|words| output.stderr.contains_str(words));
+    // Only its words tell that case. The second form is that of BusyBox.
+    let says = |words: &str| output.stderr.contains_str(words);
+    let has_none = output.status.code() == Some(1)
+        && (says("no crontab") || (says("crontab: can't open") && says("No such file")));
     if output.status.success() || has_none {
         return Ok(output.stdout);
     }

@@ -43,7 +43,7 @@ impl Job {
     /// `roots` are real paths.
     pub fn over(roots: &[impl AsRef<Path>]) -> Result<Self> {
         programs::lasting_path("git-wt-prune")?;
-        let front_door = programs::lasting_path("git-upkeep")?;
+        let upkeep_program = programs::lasting_path("git-upkeep")?;
         let mut variables = vec![format!("{MARK}=1"), format!("PATH={}", search_path()?)];
         for name in PASSED_ON {
             if let Some(value) = paths::from_variable(name) {
@@ -57,7 +57,7 @@ impl Job {
                 .iter()
                 .map(|root| as_word(root.as_ref()))
                 .collect::<Result<_>>()?,
-            programs: as_word(paths::parent(Path::new(&front_door)))?,
+            programs: as_word(paths::parent(Path::new(&upkeep_program)))?,
             variables,
             minute: minute as u8,
         })

@@ -16,7 +16,7 @@ pub fn is_available() -> bool {
 }
 
 pub fn files(job: &Job) -> Result<Vec<(PathBuf, String)>> {
-    let folder = paths::xdg("XDG_CONFIG_HOME", ".config")
+    let folder = paths::from_variable_or_home("XDG_CONFIG_HOME", ".config")
         .ok_or_else(|| Error::new("there is no home folder").hint(Hint::SetHome))?
         .join("systemd/user");
     let command: Vec<_> = job.words().into_iter().map(quote_for_systemd).collect();

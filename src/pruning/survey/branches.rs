@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::git::branches::BranchUse;
 use crate::git::head::BRANCHES;
 use crate::git::objects::Objects;
-use crate::git::{ObjectId, reflog, refs, registry};
+use crate::git::{ObjectId, layout, reflog, refs, registry};
 use crate::pruning::facts::FinishedBranch;
 
 impl Surveyor<'_> {
@@ -60,9 +60,9 @@ impl Surveyor<'_> {
         let mut left = reflog::branches_left(self.repo)?;
         for admin in registry::admin_dirs(common_dir)? {
             // A registration that is broken has had no visitor lately.
-            left.extend(
-                reflog::branches_left(&self.repo.sibling(&admin, None)).unwrap_or_default(),
-            );
+            if layout::has_valid_head(&admin) {
+                left.extend(reflog::branches_left(&self.repo.sibling(&admin, None))?);
+            }
         }
         left.retain(|(_, time)| !self.policy.idle.has_passed(*time, self.now));
         Ok(left.into_iter().map(|(branch, _)| branch).collect())

@@ -12,7 +12,7 @@ use crate::git::branches::BranchUse;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{operation, refs, registry};
-use crate::pruning::facts::{Doubt, Facts, GitLock, MergeState, Presence, Users};
+use crate::pruning::facts::{Doubt, Facts, MergeState, Presence, Users, WorktreeLock};
 use crate::pruning::plan;
 use crate::pruning::policy::Policy;
 use crate::rescue::written;
@@ -111,7 +111,7 @@ impl Examiner<'_> {
         facts.users.job = RepoLock::new(worktree, LockName::Worktree).holder()?;
         if let Some(reason) = registry::lock_reason(&worktree.git_dir)? {
             let is_abandoned = self.names_a_dead_agent(&reason, &worktree.git_dir.join("locked"));
-            facts.lock = Some(GitLock {
+            facts.lock = Some(WorktreeLock {
                 reason,
                 is_abandoned,
             });
@@ -145,8 +145,8 @@ impl Examiner<'_> {
         }
     }
 
-    /// `birthmark` is a file that was written when the worktree was made.
-    fn doubt_about_processes(&self, root: &Path, birthmark: &Path) -> Option<Doubt> {
+    /// `file_from_creation` is a file that was written when the worktree was made.
+    fn doubt_about_processes(&self, root: &Path, file_from_creation: &Path) -> Option<Doubt> {
         let Some(table) = self.processes else {
             return self
                 .policy
@@ -156,7 +156,7 @@ impl Examiner<'_> {
         if table.is_blind() {
             return Some(Doubt::Blind);
         }
-        if self.policy.needs_process_table && !self.can_see_writer_of(birthmark) {
+        if self.policy.needs_process_table && !self.can_see_writer_of(file_from_creation) {
             return Some(Doubt::OutOfSight);
         }
         let us = access::our_user();

@@ -3,6 +3,7 @@
 //! To add one appends a line and writes what is new, so it costs the same however many there are.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -41,7 +42,8 @@ pub struct UnreadableRecord {
     pub error: Error,
 }
 
-/// The newest checkpoint of one worktree, with what makes the next one quick. Nothing is lost without it.
+/// The newest checkpoint of one worktree, with what makes the next one quick. It is not synced, so a power
+/// cut may damage it.
 #[derive(Serialize, Deserialize)]
 pub struct Latest {
     pub record: Record,
@@ -56,7 +58,7 @@ pub struct Latest {
 
 /// What tells when the store is to be tidied.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Tally {
+pub struct TidyState {
     pub loose_objects: u64,
     pub loose_bytes: u64,
     pub thinned: Option<Timestamp>,
@@ -94,10 +96,14 @@ impl Checkpoints {
     pub fn all(repo: &Repo) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for folder in files::list(&repo.own_path(""))? {
-            if paths::name(&folder).starts_with(FOLDER.as_bytes())
-                && std::fs::read_dir(&folder).is_ok()
-            {
-                all.push(Self { folder });
+            if !paths::name(&folder).starts_with(FOLDER.as_bytes()) {
+                continue;
+            }
+            match std::fs::read_dir(&folder) {
+                Ok(_) => all.push(Self { folder }),
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => {}
+                Err(error) if input::is_absent(&error) => {}
+                Err(error) => return Err(Error::at("list", &folder, error)),
             }
         }
         Ok(all)
@@ -184,6 +190,26 @@ impl Checkpoints {
         load(&self.latest_file(worktree_id)).filter(|latest: &Latest| !latest.checkouts.is_empty())
     }
 
+    /// Gives the snapshots of a worktree's newest checkpoint, from the log if the quick copy is damaged.
+    pub fn newest_snapshots(
+        &self,
+        repo: &Repo,
+        worktree_id: Option<&str>,
+    ) -> Result<Vec<Snapshot>> {
+        if !self.has_latest(worktree_id) {
+            return Ok(Vec::new());
+        }
+        if let Some(latest) = self.latest(worktree_id) {
+            return Ok(latest.checkouts);
+        }
+        let (records, _) = self.records()?;
+        let is_ours = |record: &&Record| record.worktree_id.as_deref() == worktree_id;
+        match records.iter().rfind(is_ours) {
+            Some(record) => self.snapshots(repo, record),
+            None => Ok(Vec::new()),
+        }
+    }
+
     pub fn all_latest(&self) -> Result<Vec<Latest>> {
         Ok(files::list(&self.folder.join("latest"))?
             .iter()
@@ -193,15 +219,15 @@ impl Checkpoints {
 
     pub fn set_latest(&self, latest: &Latest) -> Result<()> {
         let file = self.latest_file(latest.record.worktree_id.as_deref());
-        write::replace_unsynced(&file, &stored::to_line_of_version(latest, VERSION)?)
+        write::replace_private_cache(&file, &stored::to_line_of_version(latest, VERSION)?)
     }
 
-    pub fn tally(&self) -> Tally {
+    pub fn tally(&self) -> TidyState {
         load(&self.folder.join("tally.json")).unwrap_or_default()
     }
 
-    pub fn set_tally(&self, tally: &Tally) -> Result<()> {
-        write::replace_unsynced(
+    pub fn set_tally(&self, tally: &TidyState) -> Result<()> {
+        write::replace_private_cache(
             &self.folder.join("tally.json"),
             &stored::to_line_of_version(tally, VERSION)?,
         )

@@ -12,7 +12,7 @@ use crate::git::private_store::PrivateStore;
 use crate::git::repo::Repo;
 use crate::git::{StoredId, reflog};
 use crate::rescue::lifetime::{self, Lifetime, Terms};
-use crate::rescue::loss::{self, Taken};
+use crate::rescue::loss::{self, Rewrites, Taken};
 use crate::rescue::record::{Cause, Loss, Record, Sample, Step};
 use crate::rescue::snapshot::{Role, Skip, Snapshot};
 use crate::rescue::{ids, worktree_id};
@@ -158,6 +158,15 @@ struct Saver<'a> {
     store: &'a PrivateStore,
 }
 
+/// How the present differs from the last checkpoint.
+#[derive(Default)]
+struct Comparison {
+    /// The last checkpoint, if it stands for the present too.
+    same: Option<Record>,
+    lost: Vec<Record>,
+    stashed: Vec<(StoredId, Record)>,
+}
+
 impl Saver<'_> {
     /// Puts the snapshots on the timeline, unless they are those of the last checkpoint.
     fn enter(
@@ -166,40 +175,25 @@ impl Saver<'_> {
         latest: Option<Latest>,
         was_slow: Option<Timestamp>,
     ) -> Result<Checkpoint> {
-        let (mut lost, mut stashed, mut same) = (Vec::new(), Vec::new(), None);
-        if let Some(latest) = latest {
-            let is_alike = latest.checkouts.len() == checkouts.len()
-                && latest
-                    .checkouts
-                    .iter()
-                    .zip(&checkouts)
-                    .all(|(old, new)| old.is_alike(new));
-            stashed = self.still_stashed(latest.stashed, &checkouts, &mut lost)?;
-            if is_alike {
-                same = Some(latest.record).filter(|record| !self.has_other_message(record));
-            } else if self.request.cause != Cause::AfterOurStep {
-                let taken = loss::between(
-                    self.worktree,
-                    &latest.checkouts,
-                    &checkouts,
-                    self.request.may_discard.then_some(self.store),
-                )?;
-                stashed.extend(
-                    taken
-                        .stash
-                        .map(|stash| (StoredId(stash), latest.record.clone())),
-                );
-                lost.extend(self.mark_lost(latest.record, taken));
-            }
-        }
+        let Comparison {
+            same,
+            lost,
+            stashed,
+        } = match latest {
+            Some(latest) => self.compare(latest, &checkouts),
+            None => Comparison::default(),
+        };
         let is_new = same.is_none();
         let (record, has_news) = match same {
             Some(record) => self.confirm(record),
             None => (self.new_record(&checkouts)?, true),
         };
-        if has_news || !lost.is_empty() {
-            self.checkpoints
-                .append(lost.iter().chain(has_news.then_some(&record)))?;
+        let mut changed: Vec<_> = lost.iter().collect();
+        if has_news {
+            changed.push(&record);
+        }
+        if !changed.is_empty() {
+            self.checkpoints.append(changed)?;
         }
         let mut gaps = Vec::new();
         for checkout in &checkouts {
@@ -228,6 +222,38 @@ impl Saver<'_> {
             new_files: Vec::new(),
             untidy: None,
         })
+    }
+
+    /// This cannot fail, since the next checkpoint would meet the same error, and so none would ever be saved again.
+    fn compare(&self, latest: Latest, checkouts: &[Snapshot]) -> Comparison {
+        let mut found = Comparison::default();
+        found.stashed = self.still_stashed(latest.stashed, checkouts, &mut found.lost);
+        let is_alike = latest.checkouts.len() == checkouts.len()
+            && latest
+                .checkouts
+                .iter()
+                .zip(checkouts)
+                .all(|(old, new)| old.is_alike(new));
+        if is_alike {
+            found.same = Some(latest.record).filter(|record| !self.has_other_message(record));
+        } else if self.request.cause != Cause::AfterOurStep {
+            let rewrites = if self.request.may_discard {
+                Rewrites::MayLoseWork(self.store)
+            } else {
+                Rewrites::AreEdits
+            };
+            let taken = self.taken_between(&latest.checkouts, checkouts, rewrites);
+            if let Some(stash) = taken.stash {
+                found.stashed.push((StoredId(stash), latest.record.clone()));
+            }
+            found.lost.extend(self.mark_lost(latest.record, taken));
+        }
+        found
+    }
+
+    fn taken_between(&self, before: &[Snapshot], after: &[Snapshot], rewrites: Rewrites) -> Taken {
+        loss::between(self.worktree, before, after, rewrites)
+            .unwrap_or_else(|_| Taken::at_worst(before, after))
     }
 
     fn has_other_message(&self, record: &Record) -> bool {
@@ -312,16 +338,22 @@ impl Saver<'_> {
         mut stashed: Vec<(StoredId, Record)>,
         checkouts: &[Snapshot],
         lost: &mut Vec<Record>,
-    ) -> Result<Vec<(StoredId, Record)>> {
+    ) -> Vec<(StoredId, Record)> {
         if stashed.is_empty() {
-            return Ok(stashed);
+            return stashed;
         }
-        let stashes = reflog::read(self.worktree, loss::STASH)?;
+        let Ok(stashes) = reflog::read(self.worktree, loss::STASH) else {
+            // The next checkpoint looks again.
+            return stashed;
+        };
         for (_, record) in stashed.extract_if(.., |(stash, _)| {
             !stashes.iter().any(|listed| listed.to == stash.0)
         }) {
-            let before = self.checkpoints.snapshots(self.worktree, &record)?;
-            let taken = loss::between(self.worktree, &before, checkouts, None)?;
+            // A checkpoint that is gone or damaged has nothing to give back.
+            let Ok(before) = self.checkpoints.snapshots(self.worktree, &record) else {
+                continue;
+            };
+            let taken = self.taken_between(&before, checkouts, Rewrites::AreEdits);
             lost.extend(self.mark_lost(
                 record,
                 Taken {
@@ -330,7 +362,7 @@ impl Saver<'_> {
                 },
             ));
         }
-        Ok(stashed)
+        stashed
     }
 }
 
@@ -389,7 +421,7 @@ pub fn loss_since(
         return Ok(None);
     }
     let after = snapshotter.whole(&Survey::read(worktree, is_shallow)?)?;
-    let taken = loss::between(worktree, &before, &after, None)?;
+    let taken = loss::between(worktree, &before, &after, Rewrites::AreEdits)?;
     Ok(Loss::of(
         Step::Unseen,
         Sample::of(&taken.files),

@@ -21,7 +21,7 @@ struct Budget {
     largest: u64,
 }
 
-/// This is for written files too.
+/// The files that an agent wrote share this budget, whether or not they are tracked.
 const TRACKED: Budget = Budget {
     files: usize::MAX,
     bytes: 256 << 20,

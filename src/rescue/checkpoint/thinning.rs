@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::log::{Checkpoints, Tally};
+use super::log::{Checkpoints, TidyState};
 use crate::error::Result;
 use crate::git::packing;
 use crate::git::private_store::Added;
@@ -96,7 +96,7 @@ pub fn tidy_if_due(
         return Ok(());
     }
     let before = checkpoints.tally();
-    let mut tally = Tally {
+    let mut tally = TidyState {
         loose_objects: before.loose_objects + added.objects,
         loose_bytes: before.loose_bytes + added.bytes,
         thinned: before.thinned.or(Some(now)),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::others::OthersProperty;
+use super::others::ForeignPaths;
 use super::remove::remove_saved;
 use super::survey::Discard;
 use crate::error::Result;
@@ -50,9 +50,14 @@ pub fn save(top: &Discard, submodules: &[Discard], cause: Cause, terms: Terms) -
 }
 
 impl Discard {
-    /// Saves one more submodule in a rescue that is sealed already.
+    /// Saves one more submodule in the rescue of an undo, which is sealed already.
     pub fn add_to(&self, rescue: &mut Rescue) -> Result<()> {
         let snapshot = self.capture(rescue)?;
+        if rescue.record.loss.is_none() {
+            let commits = self.count_lost_commits(&snapshot)?;
+            let files = Sample::of(self.lost_files(&snapshot));
+            rescue.record.loss = Loss::of(Step::Undo, files, commits);
+        }
         rescue.checkouts.push(snapshot);
         rescue.save()
     }
@@ -295,7 +300,7 @@ pub fn clear_uncovered_files(
             .untracked()
             .map(Path::to_owned)
             .collect();
-        let mut uncovered = OthersProperty::inside(worktree, root)?
+        let mut uncovered = ForeignPaths::inside(worktree, root)?
             .leave_out(untracked, |_| false)?
             .rest;
         // A path that is back already has a live writer, and to save it again would replace what was saved first.

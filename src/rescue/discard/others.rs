@@ -12,14 +12,14 @@ use crate::sys::paths;
 use crate::text::show;
 
 /// All paths start at the top of the worktree.
-pub struct OthersProperty {
+pub struct ForeignPaths {
     root: PathBuf,
     worktrees: Vec<PathBuf>,
     mounts: Vec<PathBuf>,
     git_dir: Option<PathBuf>,
 }
 
-impl OthersProperty {
+impl ForeignPaths {
     /// `root` is the worktree's, which need not be sound.
     pub fn inside(repo: &Repo, root: &Path) -> Result<Self> {
         let mut places = BTreeSet::new();

@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::others::OthersProperty;
+use super::others::ForeignPaths;
 use crate::error::{Error, Hint, Result};
 use crate::git::head::Head;
 use crate::git::objects::{Difference, Objects};
 use crate::git::operation::{self, Operation};
 use crate::git::repo::Repo;
 use crate::git::status::{Depth, Status};
-use crate::git::{ObjectId, checkout, refs};
+use crate::git::{ObjectId, checkout, layout, refs};
+use crate::sys::files::Descend;
 use crate::sys::files::{self, Subtraction};
-use crate::sys::writable;
+use crate::sys::{paths, writable};
 use crate::text::show;
 use crate::worktree::caches::Caches;
 use crate::worktree::catalog;
@@ -92,7 +93,7 @@ impl Discard {
             None => Vec::new(),
         };
 
-        let others = OthersProperty::inside(checkout, root)?;
+        let others = ForeignPaths::inside(checkout, root)?;
         let checked_out = switched.iter().filter(|file| !file.is_deletion());
         let arriving: Vec<&Path> = checked_out
             .map(|file| &file.path)
@@ -345,9 +346,7 @@ fn take_caches(
         let place = root.join(path.components().as_path());
         if paths.contains(path)
             && caches.include(root, path, files::is_folder(&place))
-            && files::named_below(&place, |name| name == b".git")
-                .next()
-                .is_none()
+            && !may_hold_a_repository(&place)
         {
             taken.extend(paths.take(path));
             paths.extend(
@@ -359,4 +358,15 @@ fn take_caches(
         }
     }
     taken
+}
+
+/// A bare repository counts too, and so does a folder that cannot be listed.
+fn may_hold_a_repository(cache: &Path) -> bool {
+    let mut is_found = false;
+    let walked = files::walk(cache, |path, _| {
+        is_found |= path.ends_with(".git")
+            || (path.ends_with("HEAD") && layout::is_git_dir(paths::parent(path)));
+        Ok(Descend::Yes)
+    });
+    is_found || walked.is_err()
 }

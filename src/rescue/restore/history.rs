@@ -67,10 +67,11 @@ pub fn is_commit_at_hand(
     }
 }
 
-/// A log that cannot be read is no reason to do without the branch.
-pub fn branch_log(contents: &Contents, snapshot: &Snapshot) -> Vec<Move> {
-    let text = snapshot.branch_log.and_then(|id| contents.blob(id.0).ok());
-    reflog::parse(&text.unwrap_or_default())
+pub fn branch_log(contents: &Contents, snapshot: &Snapshot) -> Result<Vec<Move>> {
+    match snapshot.branch_log {
+        Some(id) => Ok(reflog::parse(&contents.blob(id.0)?)),
+        None => Ok(Vec::new()),
+    }
 }
 
 /// Creates a branch that does not exist. If it is the snapshot's, it gets its reflog and its settings back.
@@ -96,7 +97,9 @@ pub fn create_branch(
             .args(["config", "--local", "--add", "--", key, value])
             .run()?;
     }
-    reflog::create_branch(repo, branch, commit, branch_log(contents, snapshot), why)
+    // A log that cannot be read is no reason to do without the branch.
+    let log = branch_log(contents, snapshot).unwrap_or_default();
+    reflog::create_branch(repo, branch, commit, log, why)
 }
 
 /// Fails if another branch has taken the name of a deleted one.
@@ -115,7 +118,7 @@ pub fn require_room_for_branch(repo: &Repo, snapshot: &Snapshot) -> Result<()> {
     Ok(())
 }
 
-/// Returns `false` if the branch is there already, perhaps without its old reflog.
+/// Returns `false` if the branch may lack its old reflog: it was there already, or the log could not be read.
 pub fn bring_branch_back(repo: &Repo, contents: &Contents) -> Result<bool> {
     let snapshot = contents.top();
     match (&snapshot.branch, snapshot.head_commit()) {
@@ -127,7 +130,7 @@ pub fn bring_branch_back(repo: &Repo, contents: &Contents) -> Result<bool> {
                 Some((contents, snapshot)),
                 "git wt-prune undo",
             )?;
-            Ok(true)
+            Ok(branch_log(contents, snapshot).is_ok())
         }
         _ => Ok(false),
     }

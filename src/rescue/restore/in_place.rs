@@ -14,7 +14,7 @@ use crate::git::head::BRANCHES;
 use crate::git::objects::Objects;
 use crate::git::repo::Repo;
 use crate::git::{operation, refs};
-use crate::rescue::discard::{self, Discard, Goal, OthersProperty};
+use crate::rescue::discard::{self, Discard, ForeignPaths, Goal};
 use crate::rescue::entry::Contents;
 use crate::rescue::journal::{self, Journal, Task};
 use crate::rescue::lifetime::Terms;
@@ -27,16 +27,16 @@ use crate::sys::meta::Meta;
 
 /// How much of the worktree the entry takes over.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Footing {
+pub enum RestoreMode {
     AsItWas,
     /// As `AsItWas`, in a folder that was no worktree. The files that are not in the way may be anybody's, and stay.
-    AmongStrangers,
+    KeepingUntracked,
     /// Nothing outside the worktree changes.
     Detached,
 }
 
 pub struct InPlace {
-    footing: Footing,
+    mode: RestoreMode,
     /// The worktree's comes first, and then those of the submodules that are checked out.
     discards: Vec<Discard>,
     pub method: Method,
@@ -48,11 +48,11 @@ impl InPlace {
     pub fn plan(
         worktree: &Repo,
         contents: &Contents,
-        footing: Footing,
+        mode: RestoreMode,
         may_write: bool,
     ) -> Result<Self> {
         let mut plan = Self {
-            footing,
+            mode,
             discards: Vec::new(),
             method: Method::Copy,
             notes: Vec::new(),
@@ -102,13 +102,13 @@ impl InPlace {
         set: &FileSet,
     ) -> Result<Goal> {
         let root = checkout.root()?;
-        OthersProperty::inside(checkout, root)?
+        ForeignPaths::inside(checkout, root)?
             .require_room(set.files.keys().map(PathBuf::as_path))?;
         let mut goal = Goal {
             head: snapshot.head(),
             ..Goal::default()
         };
-        if self.footing != Footing::Detached {
+        if self.mode != RestoreMode::Detached {
             self.add_refs(&mut goal, checkout, snapshot)?;
         } else if goal.head.commit.is_some() {
             goal.head.branch = None;
@@ -143,7 +143,7 @@ impl InPlace {
                     .map(Path::to_owned),
             );
         }
-        if self.footing == Footing::AmongStrangers {
+        if self.mode == RestoreMode::KeepingUntracked {
             left_alone.push(PathBuf::new());
         }
         goal.left_alone = Some(left_alone);
@@ -270,7 +270,7 @@ impl InPlace {
             &present.checkouts[position],
             checkout.root()?,
         );
-        let state = if self.footing != Footing::Detached {
+        let state = if self.mode != RestoreMode::Detached {
             GitState::IndexAndOperation
         } else {
             GitState::Index

@@ -26,7 +26,7 @@ pub struct Tally {
     pub notes: Vec<Note>,
 }
 
-pub struct Layer<'a> {
+pub struct FileWriter<'a> {
     pub repo: &'a Repo,
     pub root: &'a Path,
     /// Where `root` lies in the worktree, for the notes.
@@ -39,7 +39,7 @@ pub struct Layer<'a> {
     pub tally: &'a mut Tally,
 }
 
-impl Layer<'_> {
+impl FileWriter<'_> {
     /// Removes the absent paths and writes the files. The folders stay writable until [`Self::finish`].
     pub fn lay(&mut self, set: &FileSet) -> Result<()> {
         let mut opened = OpenedFolders::default();

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::file_set::{FileSet, Item, Source};
-use super::laying::{Layer, Tally};
+use super::laying::{FileWriter, Tally};
 use super::submodules;
 use crate::error::{Error, Hint, Result};
 use crate::git::objects::{Objects, blob_id_on_disk};
 use crate::git::repo::Repo;
 use crate::git::{checkout, refs};
-use crate::rescue::discard::{OthersProperty, remove_saved};
+use crate::rescue::discard::{ForeignPaths, remove_saved};
 use crate::rescue::entry::Contents;
 use crate::rescue::lifetime::Terms;
 use crate::rescue::record::{Cause, Loss, Sample, Step};
@@ -80,7 +80,7 @@ impl Partial {
         }
         let touched = || set.files.keys().chain(&in_the_way).map(PathBuf::as_path);
         if !is_in_git_dir {
-            OthersProperty::inside(worktree, base)?.require_room(touched())?;
+            ForeignPaths::inside(worktree, base)?.require_room(touched())?;
         }
         writable::require_changeable(base, touched())
             .map_err(|error| error.hint(Hint::NothingChanged))?;
@@ -155,7 +155,7 @@ impl Partial {
             &self.in_the_way,
             &present.checkouts[0].saved_in.files,
         )?;
-        let mut layer = Layer {
+        let mut layer = FileWriter {
             repo: &self.worktree,
             root: &self.base,
             place: Path::new(""),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::file_set::FileSet;
-use super::laying::{Layer, Tally};
+use super::laying::{FileWriter, Tally};
 use super::merging;
 use super::note::Note;
 use crate::error::Result;
@@ -82,8 +82,8 @@ impl PutBack<'_> {
         root: &'b Path,
         clean: Option<Index>,
         tally: &'b mut Tally,
-    ) -> Layer<'b> {
-        Layer {
+    ) -> FileWriter<'b> {
+        FileWriter {
             repo: self.checkout,
             root,
             place: &self.snapshot.path,

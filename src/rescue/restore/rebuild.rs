@@ -1,6 +1,6 @@
 //! Mends the link of a worktree, or builds the worktree again around whatever is in its folder.
 //!
-//! It deletes and overwrites nothing. The `.git` is written last, so an interrupted run is simply run again.
+//! It deletes and overwrites nothing of the user's. The `.git` is written last, so an interrupted run is simply run again.
 
 use std::path::Path;
 
@@ -44,7 +44,7 @@ pub struct Restoration {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mended {
+pub enum RestoreKind {
     /// The folder had its files, and only lost its link.
     Relinked,
     Rebuilt,
@@ -52,7 +52,7 @@ pub enum Mended {
 
 pub struct Restored {
     pub worktree: Repo,
-    pub mended: Mended,
+    pub mended: RestoreKind,
     pub head: Head,
     pub notes: Vec<Note>,
 }
@@ -145,7 +145,7 @@ impl Restoration {
         let mended = self.choose_how(&worktree)?;
         make_root(root, &admin)?;
         let merged = saved.as_ref().filter(|_| self.merges_saved_work);
-        if mended == Mended::Rebuilt {
+        if mended == RestoreKind::Rebuilt {
             journal::open_rebuild(repo, root, &admin, terms.now)?;
             self.make_files(&worktree, merged, &mut tally)?;
         } else if let Some(contents) = merged {
@@ -170,7 +170,7 @@ impl Restoration {
         write::remove(&admin.join(UNFINISHED))?;
         journal::close_all(repo, Task::Rebuild, root)?;
         checkout::refresh_index(&worktree);
-        if mended == Mended::Relinked && self.merges_saved_work {
+        if mended == RestoreKind::Relinked && self.merges_saved_work {
             tally.notes.extend(absent_files(&worktree));
         }
         Ok(Restored {
@@ -181,7 +181,7 @@ impl Restoration {
         })
     }
 
-    /// A damaged entry, or a commit that is gone, must not leave the denial without a way out.
+    /// A damaged entry, or a commit that is gone, must not stop the restore, or the hook would go on denying edits here.
     fn open_saved(&self, head: &mut Head, notes: &mut Vec<Note>) -> Result<Option<Contents>> {
         let Some(entry) = &self.remains.saved else {
             return Ok(None);
@@ -214,7 +214,7 @@ impl Restoration {
         tally: &mut Tally,
     ) -> Result<()> {
         let root = worktree.root()?;
-        let found_in_folder = count_files(root)?;
+        let found_in_folder = tidy_and_count_files(root)?;
         let mut of_files = Tally::default();
         match saved {
             Some(contents) => {
@@ -266,7 +266,7 @@ impl Restoration {
     }
 
     /// In a folder that only lost its link, a file that is absent was deleted on purpose, and must not come back.
-    fn choose_how(&self, worktree: &Repo) -> Result<Mended> {
+    fn choose_how(&self, worktree: &Repo) -> Result<RestoreKind> {
         let flaw = &self.remains.flaw;
         let has_its_files = if flaw.is_orphaned() || matches!(flaw, Flaw::Copied { .. }) {
             true
@@ -279,9 +279,9 @@ impl Restoration {
             self.remains.saved.is_none() && has_original_files(worktree)?
         };
         Ok(if has_its_files {
-            Mended::Relinked
+            RestoreKind::Relinked
         } else {
-            Mended::Rebuilt
+            RestoreKind::Rebuilt
         })
     }
 
@@ -339,7 +339,7 @@ fn has_original_files(worktree: &Repo) -> Result<bool> {
 }
 
 /// Counts the files in the folder, and removes those that a killed run of ours had half written.
-fn count_files(root: &Path) -> Result<usize> {
+fn tidy_and_count_files(root: &Path) -> Result<usize> {
     let mut number = 0;
     files::walk(root, |path, meta| {
         if path.ends_with(".git") {

@@ -183,10 +183,10 @@ fn has_last_copy_of_log(repo: &Repo, contents: &Contents) -> Result<bool> {
         return Ok(false);
     }
     let present = reflog::read(repo, &refs::branch_ref(branch))?;
-    let mut only_saved: Vec<_> = history::branch_log(contents, contents.top())
-        .iter()
-        .map(|step| step.to)
-        .collect();
+    let Ok(saved) = history::branch_log(contents, contents.top()) else {
+        return Ok(true);
+    };
+    let mut only_saved: Vec<_> = saved.iter().map(|step| step.to).collect();
     only_saved.retain(|commit| {
         Some(*commit) != contents.top().head_commit()
             && !present.iter().any(|step| step.to == *commit)

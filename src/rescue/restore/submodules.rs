@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::file_set::FileSet;
 use super::history;
-use super::laying::{BESIDE, Layer, Tally};
+use super::laying::{BESIDE, FileWriter, Tally};
 use super::note::{Clash, Note};
 use super::put_back::PutBack;
 use crate::error::Result;
@@ -109,7 +109,7 @@ fn put_beside(
     set.add_below(&beside, own);
     let mut of_these = Tally::default();
     let root = worktree.root()?;
-    Layer {
+    FileWriter {
         repo: worktree,
         root,
         place: Path::new(""),

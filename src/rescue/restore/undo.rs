@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::history;
-use super::in_place::{Footing, InPlace};
+use super::in_place::{InPlace, RestoreMode};
 use super::laying::Tally;
 use super::note::{self, Note};
 use super::partial::{Partial, is_among};
-use super::rebuild::{Mended, Restoration};
+use super::rebuild::{Restoration, RestoreKind};
 use super::removed::RemovalUndo;
 use super::request::{Request, Target, Way};
 use crate::error::{Error, Hint, Result};
@@ -90,7 +90,7 @@ impl Undo {
         let step = match way {
             Way::InPlace(worktree) => Step::Replace(Replacement::plan(
                 &worktree,
-                Footing::AsItWas,
+                RestoreMode::AsItWas,
                 &request,
                 &contents,
                 has_commit,
@@ -200,14 +200,14 @@ impl Undo {
                 undone
                     .notes
                     .extend(restored.notes.into_iter().filter(is_lasting));
-                let footing = match (&request.target, restored.mended) {
-                    (Target::New(_), _) => Footing::Detached,
-                    (_, Mended::Rebuilt) => Footing::AmongStrangers,
-                    (_, Mended::Relinked) => Footing::AsItWas,
+                let mode = match (&request.target, restored.mended) {
+                    (Target::New(_), _) => RestoreMode::Detached,
+                    (_, RestoreKind::Rebuilt) => RestoreMode::KeepingUntracked,
+                    (_, RestoreKind::Relinked) => RestoreMode::AsItWas,
                 };
                 let replacement = Replacement::plan(
                     &restored.worktree,
-                    footing,
+                    mode,
                     &request,
                     &contents,
                     has_commit,
@@ -249,7 +249,7 @@ fn is_whole(request: &Request, contents: &Contents, has_commit: bool) -> bool {
 impl Replacement {
     fn plan(
         worktree: &Repo,
-        footing: Footing,
+        mode: RestoreMode,
         request: &Request,
         contents: &Contents,
         has_commit: bool,
@@ -264,7 +264,7 @@ impl Replacement {
         }
         Ok(Self::Whole(
             checkout,
-            InPlace::plan(worktree, contents, footing, may_write)?,
+            InPlace::plan(worktree, contents, mode, may_write)?,
         ))
     }
 

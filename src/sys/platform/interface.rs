@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::process::Snapshot;
+use super::process::ProcessList;
 
 pub trait Platform {
     /// Whether even a volume that heeds case takes the composed and the decomposed form of a letter for one.
     const IGNORES_UNICODE_FORM: bool;
 
     /// Gives `None` on a host with no process table.
-    fn processes() -> Option<Snapshot>;
+    fn processes() -> Option<ProcessList>;
 
     fn parent(pid: u32) -> Option<u32>;
 

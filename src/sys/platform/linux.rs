@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::interface::Platform;
-use super::process::Snapshot;
+use super::process::ProcessList;
 use super::procfs;
 use crate::sys::paths;
 use crate::sys::spelling::are_alike;
@@ -18,8 +18,8 @@ pub struct Linux;
 impl Platform for Linux {
     const IGNORES_UNICODE_FORM: bool = false;
 
-    fn processes() -> Option<Snapshot> {
-        Some(Snapshot {
+    fn processes() -> Option<ProcessList> {
+        Some(ProcessList {
             processes: procfs::processes()?,
             is_blind: false,
         })

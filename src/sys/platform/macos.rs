@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::interface::Platform;
 use super::libproc;
 use super::portable::{self, Reader};
-use super::process::Snapshot;
+use super::process::ProcessList;
 use crate::sys::paths;
 
 pub struct MacOs;
@@ -18,7 +18,7 @@ pub struct MacOs;
 impl Platform for MacOs {
     const IGNORES_UNICODE_FORM: bool = true;
 
-    fn processes() -> Option<Snapshot> {
+    fn processes() -> Option<ProcessList> {
         let reader = Reader {
             list: portable::list,
             own_pids: libproc::own_pids,
@@ -69,7 +69,8 @@ impl Platform for MacOs {
         existing.canonicalize().unwrap_or_else(|_| existing.into())
     }
 
-    /// The kernel names a sender also for a key press, so we go by whether we are in the terminal's foreground.
+    /// The kernel names a sender also for a key press, so we go by whether we are in the terminal's foreground. A
+    /// `kill -INT` that reaches us there is then not passed on either.
     fn is_from_keyboard(_info: &libc::siginfo_t) -> bool {
         // SAFETY: both calls may be made in a handler, and touch no memory.
         unsafe { (0..=2).any(|stream| libc::tcgetpgrp(stream) == libc::getpgrp()) }

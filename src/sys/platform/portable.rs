@@ -4,12 +4,12 @@
 use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-use super::process::{Held, Hold, Process, Snapshot};
+use super::process::{Held, Hold, Process, ProcessList};
+use crate::sys::time_limit;
 
 /// sysinfo gives no list at all if more processes have started than its buffer had room for.
 const ATTEMPTS: usize = 5;
@@ -29,21 +29,17 @@ pub struct Reader {
 
 impl Reader {
     /// If the table cannot be read in time, or at all, the result is blind and empty.
-    pub fn read(self) -> Snapshot {
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || sender.send(self.read_without_limit()));
-        let blind = Snapshot {
+    pub fn read(self) -> ProcessList {
+        let blind = ProcessList {
             processes: Vec::new(),
             is_blind: true,
         };
-        receiver
-            .recv_timeout(self.time_limit)
-            .ok()
+        time_limit::within(self.time_limit, move || self.read_without_limit())
             .flatten()
             .unwrap_or(blind)
     }
 
-    fn read_without_limit(self) -> Option<Snapshot> {
+    fn read_without_limit(self) -> Option<ProcessList> {
         let us = std::process::id();
         let mut lists = std::iter::repeat_with(self.list).take(ATTEMPTS);
         let mut processes = lists.find(|list| list.iter().any(|process| process.pid == us))?;
@@ -63,7 +59,7 @@ impl Reader {
             .filter(|process| process.pid != us && own.contains(&process.pid));
         let (closed, open): (Vec<_>, Vec<_>) = own.partition(|process| process.is_unreadable);
         let is_blind = closed.len() > open.len();
-        Some(Snapshot {
+        Some(ProcessList {
             processes,
             is_blind,
         })

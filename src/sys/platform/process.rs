@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::sys::paths;
 use crate::text::show_bytes;
 
-pub struct Snapshot {
+pub struct ProcessList {
     pub processes: Vec<Process>,
     /// We cannot see what most of our own user's processes hold, so it proves nothing that none holds a path.
     pub is_blind: bool,

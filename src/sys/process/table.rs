@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use super::family;
 use crate::sys::meta::{FileId, Meta};
 use crate::sys::platform::process::{Hold, Process};
 use crate::sys::platform::{Host, Platform};
-use crate::sys::{identity, paths};
+use crate::sys::{identity, paths, time_limit};
 
 /// A process that uses something that we asked about.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +48,18 @@ impl ProcessTable {
     }
 
     /// As [`Self::read`], leaving out the processes that `is_left_out` picks by their arguments.
-    pub fn read_without(is_left_out: impl Fn(&[Vec<u8>]) -> bool) -> Option<Self> {
+    pub fn read_without(is_left_out: fn(&[Vec<u8>]) -> bool) -> Option<Self> {
+        // Any process may name a path on a share that is dead, and we resolve each.
+        const TIME_LIMIT: Duration = Duration::from_secs(60);
+        let blind = Self {
+            is_blind: true,
+            ..Self::default()
+        };
+        time_limit::within(TIME_LIMIT, move || Self::read_without_limit(is_left_out))
+            .unwrap_or(Some(blind))
+    }
+
+    fn read_without_limit(is_left_out: fn(&[Vec<u8>]) -> bool) -> Option<Self> {
         let snapshot = Host::processes()?;
         let mut table = Self {
             is_blind: snapshot.is_blind,

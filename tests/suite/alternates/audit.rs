@@ -243,3 +243,14 @@ fn reads_generated_entries_as_git_does() {
         .run(&files, agree)
         .unwrap();
 }
+
+#[test]
+fn a_lender_whose_refs_cannot_be_read_does_not_make_a_borrower_safe() {
+    if crate::lab::has_format("reftable") {
+        return crate::lab::does_not_apply("it damages a ref's file");
+    }
+    let lab = Lab::with_borrower("git -C lender reset -q --hard HEAD~");
+    assert_eq!(lab.state_of("clone"), "at-risk");
+    lab.sh(".", "put lender/.git/refs/heads/junk");
+    assert_eq!(lab.state_of("clone"), "at-risk");
+}

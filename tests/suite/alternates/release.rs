@@ -86,3 +86,21 @@ fn says_where_it_looked_and_refuses_to_look_in_the_wrong_place() {
         .says(&format!("under {}", lab.abs("clone")));
     lab.stands_alone("clone");
 }
+
+#[test]
+fn a_partial_clone_holds_its_remote_however_the_url_is_spelled() {
+    for url in [
+        "file://$LAB/big%20lender.git",
+        "$LAB/big lender",
+        "../big lender.git/",
+    ] {
+        let lab = Lab::with_repo(&format!(
+            "git clone -q --bare . '../big lender.git'; cd ..
+             git clone -q --filter=blob:none file://$LAB/big%20lender.git partial; git -C partial remote set-url origin \"{url}\""
+        ));
+        lab.run(".", "git alternates-fix -y --release 'big lender.git'")
+            .exits(1)
+            .says("partial")
+            .omits("can be moved");
+    }
+}

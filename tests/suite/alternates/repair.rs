@@ -225,3 +225,18 @@ fn another_users_objects_are_copied_and_the_cost_is_told() {
     );
     lab.stands_alone("clone");
 }
+
+#[test]
+fn a_repack_refuses_while_a_worktrees_registration_is_damaged() {
+    let lab = Lab::with_borrower(
+        "(cd lender; git switch -qc topic; commit d); git -C clone worktree add -q --detach ../wt $(git -C lender rev-parse HEAD)
+         : > clone/.git/worktrees/wt/HEAD",
+    );
+    let tip = lab.head("lender");
+    lab.run(".", "git alternates-fix -y --repack --release lender")
+        .exits(1)
+        .says("worktrees/wt is damaged")
+        .says("without --repack");
+    lab.sh(".", "git alternates-fix -y --release lender; rm -rf lender");
+    lab.sh("clone", &format!("git cat-file -e {tip}"));
+}

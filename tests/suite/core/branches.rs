@@ -102,3 +102,19 @@ fn a_worktree_may_start_at_the_previous_branch() {
     lab.sh("repo", "git wt-guard add ../wt '@{-1}'");
     assert_eq!(lab.sh("wt", "git branch --show-current"), "earlier");
 }
+
+#[test]
+fn the_branch_is_known_beside_a_great_many_refs() {
+    if !crate::lab::has_format("reftable") {
+        return crate::lab::does_not_apply("it is about the size of a reftable");
+    }
+    let lab = Lab::with_repo(
+        "commit old; drop old; head=$(git rev-parse HEAD)
+         for n in $(seq 50000); do echo \"create refs/tags/$n $head\"; done | git update-ref --stdin; git pack-refs --all
+         git config --global includeIf.onbranch:main.path ~/extra; put ~/extra $'[wt-guard]\\ncheckpoints = false'; put draft",
+    );
+    assert_ne!(lab.sh("repo", "find .git/reftable -size +1024k"), "");
+    let call = super::write_call(&lab, "PostToolUse", "repo", "repo/draft");
+    lab.sh("repo", &format!("{call} --checkpoints"));
+    assert!(!lab.exists("repo/.git/upkeep/checkpoints"));
+}

@@ -103,3 +103,16 @@ fn a_commit_that_undoes_merged_work_is_told_of_once() {
     .says("cherry-pick");
     talk.shell("git commit -q --allow-empty -m more").passes();
 }
+
+#[test]
+fn the_way_to_catch_up_overwrites_no_ignored_file() {
+    let lab = Lab::with_clones(
+        "(cd ../other; commit .env theirs; git push -q); git fetch -q; echo .env >> .git/info/exclude; put .env precious",
+    );
+    let (_, heard) = Talk::start_and_listen(&lab, "repo");
+    lab.run("repo", heard.way_out()).exits(1).says(".env");
+    lab.run("repo", "git fresh --expect origin/main")
+        .says("first move .env away")
+        .omits("git switch");
+    assert_eq!(lab.read("repo/.env"), "precious\n");
+}

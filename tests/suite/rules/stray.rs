@@ -161,3 +161,15 @@ fn a_free_conversation_stays_free_when_it_is_resumed_in_a_worktree() {
     talk.event("SessionStart", serde_json::json!({"source": "resume"}));
     talk.write("repo/README", "x").passes();
 }
+
+#[test]
+fn a_callers_setting_for_pathspecs_does_not_blind_the_rule() {
+    let lab = Lab::with_repo(ADD_WORKTREE);
+    let talk = Talk::start(&lab, "wt");
+    talk.write("repo/first", "text").is("ask", "");
+    let script = format!(
+        "sed s/first/second/ ~/payload | GIT_LITERAL_PATHSPECS=1 {}",
+        super::HOOK
+    );
+    lab.run(".", &script).says("\"ask\"");
+}

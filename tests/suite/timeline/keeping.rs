@@ -106,3 +106,34 @@ fn older_than_drops_what_log_shows_or_with_all_everything() {
         "again"
     );
 }
+
+#[test]
+fn a_cache_is_not_deleted_with_a_bare_repository_or_an_agents_file_in_it() {
+    let lab = Lab::with_repo(
+        "commit .gitignore node_modules; git clone -q --bare . node_modules/own.git; put other/node_modules/built",
+    );
+    lab.agent_puts("repo", "other/node_modules/patch.js", "precious");
+    // A power cut leaves this file empty.
+    lab.sh("repo", ": > .git/upkeep/checkpoints/latest/main.json");
+
+    lab.sh("repo", "git fresh reset -y --ignored --expect HEAD");
+    assert!(!lab.exists("repo/node_modules"));
+    lab.sh("repo", "git fresh undo; git -C node_modules/own.git fsck");
+    assert_eq!(lab.read("repo/other/node_modules/patch.js"), "precious\n");
+    assert!(!lab.exists("repo/other/node_modules/built"));
+}
+
+#[test]
+fn the_files_that_a_mac_leaves_beside_packs_do_not_stop_a_drop() {
+    let lab = Lab::with_repo("put one");
+    let first = lab.save_by_hand("repo");
+    lab.sh(
+        "repo",
+        "put two; git upkeep save; cd .git/upkeep/checkpoints/objects; put pack/._pack-1.idx; put pack/._pack-1.pack",
+    );
+    lab.sh(
+        "repo",
+        &format!("git upkeep drop -y {first}; rm two; git upkeep undo"),
+    );
+    assert_eq!(lab.read("repo/two"), "two\n");
+}

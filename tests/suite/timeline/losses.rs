@@ -148,3 +148,34 @@ fn so_is_a_command_that_takes_less_obvious_work() {
         assert_eq!(lab.files(".", &[".git", "run.log"]), before, "{command}");
     }
 }
+
+#[test]
+fn to_follow_the_remote_in_a_shallow_clone_loses_nothing_and_checkpoints_go_on() {
+    let lab = Lab::with_repo("commit a; git clone -q --depth 1 file://$PWD ../shallow; commit b");
+    let follow = "git fetch -q --depth 1; git reset -q --hard origin/main";
+    lab.agent_runs("shallow", follow).is_silent();
+    assert!(lab.losses("shallow").is_empty());
+
+    lab.sh(".", "(cd shallow; commit own); cd repo; commit c");
+    lab.agent_runs("shallow", follow).says("1 commit");
+}
+
+#[test]
+fn a_step_that_cannot_be_judged_counts_as_a_loss_and_stops_no_checkpoint() {
+    let lab = Lab::with_repo("commit a; put README edited");
+    let before = lab.save_by_hand("repo");
+    lab.sh(
+        "repo",
+        "tree=$(git rev-parse HEAD: | sed 's,..,&/,'); git reset -q --hard HEAD~; rm -f .git/objects/$tree; put new",
+    );
+    let after = lab.save_by_hand("repo");
+    assert_ne!(after, before);
+    assert_eq!(lab.losses("repo").len(), 1);
+}
+
+#[test]
+fn a_forced_switch_that_is_followed_by_a_write_is_a_loss() {
+    let lab = Lab::with_repo("git branch other; put README precious");
+    lab.agent_runs("repo", "git switch -qf other; echo more >> README")
+        .says("1 file (README)");
+}

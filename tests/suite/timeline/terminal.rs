@@ -1,6 +1,6 @@
 //! The timeline as a person meets it.
 
-use super::WIPE;
+use super::{ADD_WORKTREE, PRUNE, WIPE};
 use crate::lab::Lab;
 
 const PLAIN: &str = "stty cols 80; export GIT_PAGER=cat NO_COLOR=1";
@@ -74,4 +74,25 @@ fn drop_says_what_is_at_stake() {
     terminal.shows("Delete 1 entry for good, 1 with work that a step took away?");
     terminal.press("\n").exits(1);
     assert_eq!(lab.entries("repo").len(), 1);
+}
+
+#[test]
+fn a_no_to_wt_prune_also_spares_the_entries_that_have_expired() {
+    let lab = Lab::with_repo(&format!(
+        "{ADD_WORKTREE}; {PRUNE}; expire_rescues; git worktree add -q ../second"
+    ));
+    lab.days_pass(100);
+    let mut terminal = lab.terminal("repo", "git wt-prune --idle 0");
+    terminal.shows("Remove 1 worktree");
+    terminal.press("n").exits(0);
+    assert_eq!(lab.sh("repo", "ls .git/upkeep/rescues").lines().count(), 1);
+}
+
+#[test]
+fn drop_warns_of_a_loss_that_no_hook_has_seen() {
+    let lab = Lab::with_repo("put draft");
+    let id = lab.save_by_hand("repo");
+    let mut terminal = lab.terminal("repo", &format!("rm draft; git upkeep drop {id}"));
+    terminal.shows("1 with work that a step took away");
+    terminal.press("n").exits(1);
 }

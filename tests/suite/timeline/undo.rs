@@ -289,3 +289,41 @@ fn bad_input_names_its_cause_and_changes_nothing() {
         .says("not in a git repository");
     assert_eq!(lab.files(".", &[]), before);
 }
+
+#[test]
+fn the_commits_of_a_submodule_that_a_rebuild_leaves_behind_stay_in_a_rescue() {
+    let lab = Lab::with_repo(&format!(
+        "{SUBMODULE}; {ADD_WORKTREE}; cd ../wt; git submodule -q update --init; git -C lib switch -qc topic; put draft"
+    ));
+    let id = lab.save_by_hand("wt");
+    lab.sh(".", "(cd wt/lib; commit later); rm -rf wt");
+
+    let undone = lab.run("repo", &format!("git upkeep undo --json {id}"));
+    let rescue = undone.exits(0).json()["rescue"].clone();
+    assert!(!lab.exists("wt/lib/later"));
+    lab.sh(
+        "wt",
+        &format!("git upkeep undo {}", rescue.as_str().unwrap()),
+    );
+    assert_eq!(lab.read("wt/lib/later"), "later\n");
+}
+
+#[test]
+fn with_no_id_it_does_not_pass_over_a_newer_loss_that_it_cannot_read() {
+    let lab = Lab::with_repo("put README first");
+    lab.agent_runs("repo", "git reset -q --hard");
+    lab.sh("repo", "put README second");
+    lab.agent_runs("repo", "git reset -q --hard");
+    let entries = lab.entries("repo");
+    let newest_loss = entries.iter().find(|entry| entry["lost_to"].is_string());
+    let (folder, file) = newest_loss.unwrap()["commit"].as_str().unwrap().split_at(2);
+    lab.sh(
+        "repo",
+        &format!("rm -f .git/upkeep/checkpoints/objects/{folder}/{file}"),
+    );
+
+    lab.run("repo", "git upkeep undo -- README")
+        .exits(1)
+        .says("git upkeep log");
+    assert_eq!(lab.read("repo/README"), "README\n");
+}

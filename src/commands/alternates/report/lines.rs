@@ -12,7 +12,7 @@ use crate::commands::alternates::cases::{Cases, Relocation, RepoAction};
 use crate::commands::verb::Report;
 use crate::error::{Error, Hint};
 use crate::health::borrowers::{Case, Outcome};
-use crate::health::relocation::Journal;
+use crate::health::relocation::MoveJournal;
 use crate::health::scope::Extent;
 use crate::text::{Tense, count, listed};
 use crate::ui::{Tone, Ui};
@@ -82,15 +82,16 @@ impl Report for AuditReport<'_> {
 
 impl AuditReport<'_> {
     fn would_move(&self) -> bool {
-        let is_cleared =
-            |case: &Case| case.is_out_of_the_way() || matches!(case.outcome, Outcome::WouldRepair);
+        let is_cleared = |case: &Case| {
+            case.lets_the_move_proceed() || matches!(case.outcome, Outcome::WouldRepair)
+        };
         self.tense == Tense::Would
             && self.cases.may_be_settled()
             && self.cases.list.iter().all(is_cleared)
     }
 
     fn show_move(&self, relocation: &Relocation, ui: &Ui) {
-        let Journal { request, edits, .. } = &relocation.journal;
+        let MoveJournal { request, edits, .. } = &relocation.journal;
         let (from, to) = (
             self.wording.name(&request.from),
             self.wording.name(&request.to),

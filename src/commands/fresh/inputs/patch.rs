@@ -214,7 +214,7 @@ struct GitHeader {
 
 impl GitHeader {
     fn read(lines: &mut Lines, names: &[u8]) -> Self {
-        const WITHOUT_NEWS: [&str; 4] = [
+        const IGNORED_HEADERS: [&str; 4] = [
             "old mode ",
             "similarity index ",
             "dissimilarity index ",
@@ -248,7 +248,7 @@ impl GitHeader {
                 let is_empty = EMPTY_FILE_IDS.iter().any(|id| new_id.starts_with_str(id));
                 header.new_id = parse_id(new_id);
                 header.needs_no_hunk = header.is_deleted || (header.is_created && is_empty);
-            } else if WITHOUT_NEWS.iter().any(|prefix| lines.is_at(prefix)) {
+            } else if IGNORED_HEADERS.iter().any(|prefix| lines.is_at(prefix)) {
                 lines.advance();
             } else {
                 return header;

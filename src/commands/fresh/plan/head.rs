@@ -96,19 +96,27 @@ fn upstream_of(position: &Position) -> Option<&Distance> {
 
 /// Git refuses to overwrite an untracked file, but not an ignored one. So that has to be moved before such a step.
 fn spare_ignored_files(hint: &mut Hint, facts: &Facts, position: &Position) {
+    let of_tip = |other: Option<&Distance>| {
+        other.map(|other| (other.tip.name.clone(), other.in_the_way.clone()))
+    };
     let taken_in = match hint {
-        Hint::Pull { .. } | Hint::PickTheirs { .. } => upstream_of(position),
+        Hint::Pull { .. } | Hint::PickTheirs { .. } => of_tip(upstream_of(position)),
         Hint::CatchUpWithBase { .. } | Hint::RebaseOnto { .. } | Hint::LeaveFinished { .. } => {
-            position.base.as_ref()
+            of_tip(position.base.as_ref())
+        }
+        Hint::SwitchToCommit { commit, .. } => {
+            Some((commit.clone(), position.in_the_way_of_expected.clone()))
         }
         _ => None,
     };
-    let Some(other) = taken_in else { return };
+    let Some((other, in_the_way)) = taken_in else {
+        return;
+    };
     let is_ignored = |path: &&PathBuf| !facts.changes().iter().any(|change| change.path == **path);
-    if let Some(path) = other.in_the_way.iter().find(is_ignored) {
+    if let Some(path) = in_the_way.iter().find(is_ignored) {
         *hint = Hint::MoveIgnoredAway {
             file: path.into(),
-            other: other.tip.name.clone(),
+            other,
         };
     }
 }

@@ -2,7 +2,7 @@ use jiff::Timestamp;
 
 use super::judge;
 use crate::commands::fresh::args::CheckArgs;
-use crate::commands::fresh::facts::{Dirt, Distance, Facts, Position, Story};
+use crate::commands::fresh::facts::{BranchHistory, Dirt, Distance, Facts, Position};
 use crate::commands::fresh::kind::FindingKind;
 use crate::error::GitAt;
 use crate::git::ObjectId;
@@ -42,6 +42,7 @@ fn fresh(planned: &PathList) -> Facts<'_> {
 
 fn position(upstream: Upstream<Distance>) -> Position {
     Position {
+        in_the_way_of_expected: Vec::new(),
         expected: None,
         upstream,
         base: None,
@@ -51,7 +52,7 @@ fn position(upstream: Upstream<Distance>) -> Position {
         last_fetch: None,
         reused_answer: None,
         base_doubt: None,
-        story: Story::default(),
+        story: BranchHistory::default(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The states of a branch against its upstream, each with the step that an experienced user would take.
 
 use crate::commands::fresh::args::CheckArgs;
-use crate::commands::fresh::facts::{Distance, Facts, Position, Push, WayBack};
+use crate::commands::fresh::facts::{Distance, Facts, Position, Push, SwitchTarget};
 use crate::commands::fresh::finding::Finding;
 use crate::commands::fresh::problem::{BeyondBase, Problem};
 use crate::error::{Arguments, Hint};
@@ -231,8 +231,10 @@ impl Advisor<'_> {
 
     fn leave(&self) -> Option<Hint> {
         let target = match self.position.story.finished.as_ref()? {
-            WayBack::Branch(branch) => Arguments::from_iter([branch]),
-            WayBack::Commit(commit) => Arguments::from_iter(["--detach", &for_command(*commit)]),
+            SwitchTarget::Branch(branch) => Arguments::from_iter([branch]),
+            SwitchTarget::Commit(commit) => {
+                Arguments::from_iter(["--detach", &for_command(*commit)])
+            }
         };
         Some(Hint::LeaveFinished {
             git: self.facts.git.clone(),

@@ -1,17 +1,18 @@
 //! Measures HEAD against `--expect`, the upstream and the base.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::story;
 use crate::commands::context::Context;
 use crate::commands::fresh::args::CheckArgs;
 use crate::commands::fresh::checkout::Checkout;
-use crate::commands::fresh::facts::{Distance, Position, Story};
+use crate::commands::fresh::facts::{BranchHistory, Distance, Position};
 use crate::commands::fresh::kind::Check;
 use crate::error::Result;
 use crate::git::objects::{Difference, Divergence, Objects};
 use crate::git::repo::Repo;
-use crate::git::{ObjectId, refs};
+use crate::git::{ObjectId, parse_id, refs};
 use crate::history::remote::{Resolved, Tip, Upstream, WantedBase, no_such_commit};
 use crate::history::remote_answers::Answers;
 use crate::sys::meta::Meta;
@@ -65,16 +66,20 @@ pub fn read(
     };
     let base = tips.base.map(|tip| distance(repo, head, tip)).transpose()?;
     let story = match &expected {
-        Some(expected) => Story {
-            is_adrift: branch.is_none()
+        Some(expected) => BranchHistory {
+            has_unheld_commits: branch.is_none()
                 && head != *expected.as_str()
                 && story::is_on_no_ref(repo, head)?,
-            ..Story::default()
+            ..BranchHistory::default()
         },
         None => story::read(repo, branch, head, &upstream, base.as_ref())?,
     };
     let fetch_head = repo.git_dir.join("FETCH_HEAD").metadata();
     Ok(Some(Position {
+        in_the_way_of_expected: match &expected {
+            Some(expected) => in_the_way_of_switch(repo, head, expected)?,
+            None => Vec::new(),
+        },
         expected,
         needs_remote: unreachable.is_some()
             || args.base.is_some()
@@ -128,22 +133,36 @@ fn distance(repo: &Repo, head: ObjectId, tip: Tip) -> Result<Distance> {
         distance.ours = changes(repo, &objects, fork, head)?;
         distance.theirs = changes(repo, &objects, fork, theirs)?;
     }
-    let root = repo.root()?;
+    distance.in_the_way = added_over_something(repo, &distance.theirs)?;
     let ours: HashSet<_> = distance.ours.iter().map(|file| &file.path).collect();
-    for file in distance
-        .theirs
-        .iter()
-        .filter(|file| file.is_addition() && !ours.contains(&file.path))
-    {
-        if root
-            .join(&file.path)
+    distance.in_the_way.retain(|path| !ours.contains(path));
+    Ok(distance)
+}
+
+fn in_the_way_of_switch(repo: &Repo, head: ObjectId, expected: &str) -> Result<Vec<PathBuf>> {
+    let Some(commit) = parse_id(expected.as_bytes()).filter(|commit| *commit != head) else {
+        return Ok(Vec::new());
+    };
+    let objects = Objects::open(repo)?;
+    if !objects.has(commit) {
+        return Ok(Vec::new());
+    }
+    added_over_something(repo, &changes(repo, &objects, head, commit)?)
+}
+
+/// Gives the paths that `changes` add, where a file lies on disk.
+fn added_over_something(repo: &Repo, changes: &[Difference]) -> Result<Vec<PathBuf>> {
+    let root = repo.root()?;
+    let is_taken = |path: &PathBuf| {
+        root.join(path)
             .symlink_metadata()
             .is_ok_and(|meta| !meta.is_dir())
-        {
-            distance.in_the_way.push(file.path.clone());
-        }
-    }
-    Ok(distance)
+    };
+    let added = changes.iter().filter(|file| file.is_addition());
+    Ok(added
+        .map(|file| file.path.clone())
+        .filter(is_taken)
+        .collect())
 }
 
 fn changes(
@@ -153,7 +172,7 @@ fn changes(
     to: ObjectId,
 ) -> Result<Vec<Difference>> {
     match objects.diff_commits(from, to) {
-        // A clone without trees cannot tell, and these lists only sharpen warnings.
+        // A clone without trees cannot tell. It then gets no warning of an overlap, or of an ignored file in the way.
         Err(_) if repo.format.is_partial => Ok(Vec::new()),
         other => other,
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::commands::fresh::facts::{Distance, Push, Story, WayBack};
+use crate::commands::fresh::facts::{BranchHistory, Distance, Push, SwitchTarget};
 use crate::error::Result;
 use crate::git::branches::BranchUse;
 use crate::git::objects::Objects;
@@ -17,13 +17,13 @@ pub fn read(
     head: ObjectId,
     upstream: &Upstream<Distance>,
     base: Option<&Distance>,
-) -> Result<Story> {
-    let mut story = Story::default();
+) -> Result<BranchHistory> {
+    let mut story = BranchHistory::default();
     let Some(branch) = branch else {
         let is_beyond_base = base
             .and_then(|base| base.divergence)
             .is_some_and(|by| by.ahead > 0);
-        story.is_adrift = is_beyond_base && is_on_no_ref(repo, head)?;
+        story.has_unheld_commits = is_beyond_base && is_on_no_ref(repo, head)?;
         return Ok(story);
     };
     story.push = push(repo, branch, head)?;
@@ -48,7 +48,7 @@ pub fn read(
     };
     let is_gone = matches!(upstream, Upstream::Gone { .. });
     if is_merged(repo, branch, head, base, is_gone)? {
-        story.finished = Some(way_back(repo, base)?);
+        story.finished = Some(switch_target(repo, base)?);
     } else if let Upstream::Gone { last, .. } = upstream
         && story.push != Push::ToUpstream
     {
@@ -158,7 +158,7 @@ fn is_merged(
     is_in_base(repo, &Objects::open(repo)?, head, base.tip.commit)
 }
 
-fn way_back(repo: &Repo, base: &Distance) -> Result<WayBack> {
+fn switch_target(repo: &Repo, base: &Distance) -> Result<SwitchTarget> {
     if let Some(branch) = base
         .tip
         .branch
@@ -167,7 +167,7 @@ fn way_back(repo: &Repo, base: &Distance) -> Result<WayBack> {
         && matches!(refs::branch_tip(repo, branch), Ok(Some(_)))
         && BranchUse::read(repo)?.holders(branch).next().is_none()
     {
-        return Ok(WayBack::Branch(branch.clone()));
+        return Ok(SwitchTarget::Branch(branch.clone()));
     }
-    Ok(WayBack::Commit(base.tip.commit))
+    Ok(SwitchTarget::Commit(base.tip.commit))
 }

@@ -183,7 +183,12 @@ impl<'a> Verb for RunJob<'a> {
         let status = self.run_command()?;
 
         if self.args.wants(Check::Planned) {
-            self.look_after_job(&mut facts, &old_files, context)?;
+            self.look_after_job(&mut facts, &old_files, context)
+                .map_err(|error| {
+                    error.wrap(format!(
+                        "the command exited with {status}, and what it has left cannot be checked"
+                    ))
+                })?;
             for finding in plan::judge_after_job(&facts, &self.args) {
                 verdict.add(finding);
             }

@@ -100,7 +100,7 @@ impl Door for Undo<'_> {
     }
 
     fn question(&self, undo: &restore::Undo, _context: &Context) -> Option<Question> {
-        Some(Question::Confirm(format!(
+        Some(Question(format!(
             "Bring back {}?",
             self.describe(&undo.preview())
         )))

@@ -5,49 +5,49 @@ use std::sync::Arc;
 use super::finding::{Finding, Level, Rule};
 use super::situation::Situation;
 use super::{consent, lender, live, resurrection, stale, stash, stray};
-use crate::commands::guard::time_limit::{Deadline, Job};
+use crate::commands::guard::time_limit::{Deadline, TimedTask};
 use crate::error::{Error, Result};
 use crate::git::config_files;
 
-struct Check {
+struct RuleSteps {
     rule: Rule,
     /// This takes no time to speak of, and is false for nearly every edit.
     applies: fn(&Situation) -> bool,
     examine: fn(&Situation) -> Result<Vec<Finding>>,
 }
 
-const CHECKS: [Check; 7] = [
-    Check {
+const CHECKS: [RuleSteps; 7] = [
+    RuleSteps {
         rule: Rule::Live,
         applies: live::applies,
         examine: live::examine,
     },
-    Check {
+    RuleSteps {
         rule: Rule::Lender,
         applies: lender::applies,
         examine: lender::examine,
     },
-    Check {
+    RuleSteps {
         rule: Rule::Stray,
         applies: stray::applies,
         examine: stray::examine,
     },
-    Check {
+    RuleSteps {
         rule: Rule::Stash,
         applies: stash::applies,
         examine: stash::examine,
     },
-    Check {
+    RuleSteps {
         rule: Rule::Resurrection,
         applies: resurrection::applies,
         examine: resurrection::examine,
     },
-    Check {
+    RuleSteps {
         rule: Rule::Stale,
         applies: stale::applies,
         examine: stale::examine,
     },
-    Check {
+    RuleSteps {
         rule: Rule::Consent,
         applies: consent::applies,
         examine: consent::examine,
@@ -78,7 +78,7 @@ pub fn examine(situation: &Arc<Situation>, deadline: Deadline) -> Examined {
     let dirs = checkout.map(|checkout| &checkout.dirs);
     let settings = config_files::read_about("wt-guard", dirs);
     let mut jobs = Vec::new();
-    for Check { rule, examine, .. } in due {
+    for RuleSteps { rule, examine, .. } in due {
         // A mistyped setting must not turn a rule off.
         let level = settings
             .clone()
@@ -89,7 +89,7 @@ pub fn examine(situation: &Arc<Situation>, deadline: Deadline) -> Examined {
             });
         if level != Level::Off {
             let situation = Arc::clone(situation);
-            jobs.push((*rule, level, Job::start(move || examine(&situation))));
+            jobs.push((*rule, level, TimedTask::start(move || examine(&situation))));
         }
     }
     let most = if situation.is_before_a_tool() {

@@ -204,7 +204,7 @@ fn catch_up(root: &Path, lag: &Lag) -> String {
     );
     if lag.divergence.ahead == 0 {
         return format!(
-            "Unless the task is about this older state, catch up first:\n    {git} merge --ff-only {commit}"
+            "Unless the task is about this older state, catch up first:\n    {git} merge --ff-only --no-overwrite-ignore {commit}"
         );
     }
     format!(

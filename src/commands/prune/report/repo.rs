@@ -109,7 +109,13 @@ impl RepoReport {
                 Fate::Kept(_) | Fate::KeptAfterAll(_) => self.show_kept(outcome, ui),
                 Fate::WouldRemove => self.show_removal(outcome, Tense::Would, ui),
                 Fate::Removed => self.show_removal(outcome, Tense::Did, ui),
-                Fate::Failed(error) => ui.error(&cannot_remove(outcome, error)),
+                Fate::Failed(error) => {
+                    ui.error(&cannot_remove(outcome, error));
+                    // The failure came after the folder had gone.
+                    if let Some(rescue) = &outcome.rescue {
+                        self.show_undo_command(rescue, ui);
+                    }
+                }
             }
             if !outcome.goes() && !outcome.caches.is_empty() {
                 self.show_caches(outcome, ui);
@@ -177,7 +183,7 @@ impl RepoReport {
         outcome
             .rescue
             .iter()
-            .for_each(|rescue| self.show_way_back(rescue, ui));
+            .for_each(|rescue| self.show_undo_command(rescue, ui));
     }
 
     /// Gives the names that the short lines have to tell apart.
@@ -210,7 +216,7 @@ impl RepoReport {
         ));
     }
 
-    fn show_way_back(&self, rescue: &Entry, ui: &Ui) {
+    fn show_undo_command(&self, rescue: &Entry, ui: &Ui) {
         let expiry = rescue.expiry(self.policy.rescue_lifetime);
         ui.line(tagged(
             format!(
@@ -271,7 +277,7 @@ impl RepoReport {
             line(format!("  its commits are on the new branch {new_branch}"));
         }
         if let Some(rescue) = outcome.rescue.as_ref().filter(|_| !is_compact(ui)) {
-            self.show_way_back(rescue, ui);
+            self.show_undo_command(rescue, ui);
         }
     }
 }

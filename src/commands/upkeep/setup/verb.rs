@@ -155,7 +155,7 @@ impl Verb for Setup<'_> {
             .steps
             .iter()
             .any(|(_, changes)| matches!(changes, Ok(true)));
-        changes.then(|| Question::Confirm("Go ahead?".into()))
+        changes.then(|| Question("Go ahead?".into()))
     }
 
     fn apply(

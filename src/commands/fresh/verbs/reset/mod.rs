@@ -148,7 +148,7 @@ impl Verb for Reset<'_> {
         if plan.discard.changes_nothing() {
             return None;
         }
-        Some(Question::Confirm(format!(
+        Some(Question(format!(
             "In {}: {}?",
             show(&self.checkout.root),
             plan.summary()
@@ -341,6 +341,11 @@ impl ResetPlan {
         );
         if !self.discard.caches.is_empty() {
             summary += &format!(", and delete {}", describe_caches(&self.discard.caches));
+        }
+        // The submodules are surveyed only later, since that may need a fetch.
+        if self.discard.goal.clears_ignored.is_some() && !self.discard.status.submodules.is_empty()
+        {
+            summary += ", and delete for good any build caches in its submodules";
         }
         summary
     }
