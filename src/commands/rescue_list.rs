@@ -12,6 +12,7 @@ use crate::git::repo::Repo;
 use crate::git::{StoredId, abbreviate};
 use crate::rescue::lifetime::{Expiry, Lifetime};
 use crate::rescue::record::Kind;
+use crate::rescue::snapshot::Extent;
 use crate::rescue::timeline::{PlacedEntry, Timeline};
 use crate::text::{ReportPath, day, size};
 use crate::ui::Ui;
@@ -37,6 +38,9 @@ struct Row {
     expires: Expiry,
     branch: Option<String>,
     head: Option<StoredId>,
+    /// The rescue of a partial undo holds some files, and nothing of HEAD.
+    #[serde(skip)]
+    is_partial: bool,
     /// The ref of the stash.
     changes: Option<String>,
     #[serde(skip)]
@@ -141,6 +145,7 @@ impl Row {
             expires: entry.expiry(lifetime),
             branch: record.branch.clone(),
             head: record.head,
+            is_partial: !matches!(top.extent, Extent::Whole | Extent::Branch),
             has_changes: changes.is_some()
                 || (is_checkpoint && !top.absent.is_empty())
                 || (record.kind != Kind::Prune && top.has_changes()),
@@ -176,13 +181,19 @@ impl Row {
         let commit = self
             .head
             .map_or("no commit".into(), |head| abbreviate(head.0));
-        let mut parts = vec![format!("{branch} at {commit}")];
+        let mut parts = Vec::new();
+        if !self.is_partial {
+            parts.push(format!("{branch} at {commit}"));
+        }
         if self.has_changes {
             parts.push("uncommitted changes".into());
         }
         parts.extend(self.files.iter().take(FILES_SHOWN).map(ToString::to_string));
         if self.files.len() > FILES_SHOWN {
             parts.push(format!("{} more", self.files.len() - FILES_SHOWN));
+        }
+        if parts.is_empty() {
+            return "no files".into();
         }
         parts.join(", ")
     }

@@ -172,3 +172,16 @@ fn a_rebuild_names_the_reset_that_it_has_not_undone() {
         .says("rebuilt")
         .says("`git fresh reset` took 1 file");
 }
+
+#[test]
+fn the_rescue_of_a_partial_undo_is_listed_by_its_files_alone() {
+    let lab = Lab::with_repo("put draft one");
+    let id = lab.save_by_hand("repo");
+    lab.sh(
+        "repo",
+        &format!("put draft two; git upkeep undo {id} -- draft"),
+    );
+    lab.run("repo", "git fresh undo --list")
+        .says("draft")
+        .omits("no commit");
+}
