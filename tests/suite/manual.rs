@@ -201,3 +201,41 @@ fn plain_git_reads_a_checkpoint_as_the_manual_says() {
     lab.sh("repo", &format!("GIT=$PWD/.git commit={commit}; {script}"));
     assert_eq!(lab.sh("saved", "cat README dir/new"), "edited\ndir/new");
 }
+
+/// Gives a heading as it stands after the `#` of a link.
+fn anchor_of(heading: &str) -> String {
+    let mut anchor = heading.trim_start_matches('#').trim().to_lowercase();
+    anchor.retain(|letter| letter.is_alphanumeric() || " -".contains(letter));
+    anchor.replace(' ', "-")
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let project = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut pages = vec![project.join("README.md")];
+    let docs = std::fs::read_dir(project.join("docs")).unwrap();
+    pages.extend(docs.map(|entry| entry.unwrap().path()));
+    for page in pages {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for rest in text.split("](").skip(1) {
+            let (link, _) = rest.split_once(')').unwrap();
+            if link.starts_with("https://") {
+                continue;
+            }
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = match file {
+                "" => page.clone(),
+                _ => page.with_file_name(file),
+            };
+            assert!(target.exists(), "{page:?} links to {link}");
+            if !anchor.is_empty() {
+                let text = std::fs::read_to_string(target).unwrap();
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                assert!(
+                    headings.any(|heading| anchor_of(heading) == anchor),
+                    "{page:?} links to {link}"
+                );
+            }
+        }
+    }
+}
