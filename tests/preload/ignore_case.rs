@@ -137,6 +137,8 @@ stand_in_for!(
 );
 // A program that was built with `_FORTIFY_SOURCE`, as Debian's git is, opens some files by these names.
 stand_in_for!([0], false, __open_2, __open64_2);
+// One that was built for a glibc before 2.33 has these in place of `stat` and `lstat`.
+stand_in_for!([1], false, __xstat, __xstat64, __lxstat, __lxstat64);
 stand_in_for!([0, 1], false, rename, link);
 stand_in_for!(
     [1],

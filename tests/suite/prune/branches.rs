@@ -1,7 +1,7 @@
 //! `--branches` and `--fetch`.
 
 use super::PRUNE;
-use crate::lab::Lab;
+use crate::lab::{Lab, has_format};
 
 /// `done` was squashed into main, and has settings and a reflog. Its commits are on no other ref.
 fn with_finished_branch(script: &str) -> Lab {
@@ -45,12 +45,18 @@ fn a_merged_branch_goes_by_its_flag_and_comes_back_whole() {
 
 #[test]
 fn a_branch_stays_unless_it_is_merged_idle_and_of_no_use() {
+    // The lab's reflogs have an old date. The file of a ref tells the true time, but in a reftable there is none.
+    let moved_just_now = if has_format("reftable") {
+        "unset GIT_COMMITTER_DATE; git branch -m done was; git branch -m was done"
+    } else {
+        "true"
+    };
     for (script, options) in [
         (
             "git switch -q done; commit later; git switch -q main",
             "--idle 0",
         ),
-        ("true", ""),
+        (moved_just_now, ""),
         ("true", "--idle 0 --keep 'do*'"),
         ("git switch -q done", "--idle 0"),
         ("git worktree add -q --lock ../wt done", "--idle 0"),
@@ -76,7 +82,7 @@ fn a_branch_stays_unless_it_is_merged_idle_and_of_no_use() {
 
 #[test]
 fn a_branch_that_was_checked_out_lately_is_not_idle() {
-    let lab = with_finished_branch("backdate .git/refs/heads/done");
+    let lab = with_finished_branch("backdate .git/refs/heads");
     let would_go = || {
         lab.run("repo", "git wt-prune -n --json --branches").json()["summary"]["removed_branches"]
             == 1

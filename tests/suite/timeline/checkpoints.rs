@@ -228,7 +228,8 @@ fn an_unreadable_folder_stops_nothing_else() {
 fn no_leftover_lock_or_failing_filter_stops_a_checkpoint() {
     let lab = Lab::with_repo(LOSSY_FILTER);
     lab.agent_puts("repo", "new", "one");
-    lab.sh("repo", "touch .git/{index,HEAD,packed-refs,config,refs/heads/main}.lock .git/upkeep/checkpoints/lock; put notebook edited
+    lab.sh("repo", "touch .git/{index,HEAD,packed-refs,config}.lock .git/upkeep/checkpoints/lock; put notebook edited
+                    if [ -d .git/reftable ]; then touch .git/reftable/tables.list.lock; else touch .git/refs/heads/main.lock; fi
                     printf '[filter \"cut\"]\nclean = false\nrequired = true\n' >> .git/config");
     lab.agent_puts("repo", "new", "two").is_silent();
     let id = lab.newest_id("repo");
@@ -304,6 +305,9 @@ fn a_tracked_file_that_was_too_large_stays_as_it_is_now() {
 
 #[test]
 fn with_a_large_index_a_write_is_saved_without_git() {
+    if crate::lab::has_format("reftable") {
+        return crate::lab::does_not_apply("only git reads a branch from a reftable");
+    }
     let lab = Lab::with_repo(
         "mkdir many; (cd many; seq -f 'a-file-with-a-rather-long-name-%05g' 3000 | xargs touch); git add .; git commit -qm many",
     );

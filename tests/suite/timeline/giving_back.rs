@@ -212,9 +212,15 @@ fn an_undo_in_a_copied_worktree_never_changes_the_original() {
     );
     let original = lab.files("repo", &[]);
     lab.sh("copy/inner", &format!("git upkeep undo {id}; test -e new"));
+    // From the place of the copy, a relative link leads nowhere.
+    let refusal = if crate::lab::has_format("relative") {
+        "is not a usable repository"
+    } else {
+        "it is a copy of"
+    };
     lab.run("lone", &format!("git upkeep undo {id}"))
         .exits(1)
-        .says("it is a copy of");
+        .says(refusal);
     assert_eq!(lab.files("repo", &[]), original);
 }
 
