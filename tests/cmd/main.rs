@@ -1,4 +1,4 @@
-//! Runs the transcripts in this folder and in the manual. Each file starts from the same scene.
+//! Runs the transcripts in this folder, in the README and in the manual. Each file starts from the same scene.
 
 #[allow(dead_code, unused_imports, reason = "the suite uses the rest")]
 #[path = "../suite/lab/mod.rs"]
@@ -44,7 +44,10 @@ fn transcripts_match_real_output() {
                 .unwrap()
                 .contains("```console")
     };
-    for page in pages.filter(has_transcript) {
+    for page in pages
+        .chain([project.join("README.md")])
+        .filter(has_transcript)
+    {
         let lab = Lab::new();
         lab.sh(".", SCENE);
         // trycmd passes on our own environment, so each program starts through a script that has only the lab's.
