@@ -29,6 +29,9 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// As [`resolve`], keeping the spelling. A dangling symlink is followed too, since a write lands at its target.
 pub fn follow_links(path: &Path) -> PathBuf {
     const MOST_LINKS: u8 = 40;
+    if path.is_absolute() && Host::is_surely_free_of_links(path) {
+        return paths::without_dots(path);
+    }
     let follow = |path: &Path| gix::path::realpath_opts(path, Path::new("/"), MOST_LINKS);
     // gix refuses a `..` above the root, which the system allows. A loop of links leads nowhere, so it stays as it is.
     follow(path).unwrap_or_else(|_| {
@@ -114,6 +117,24 @@ mod tests {
             resolve(&from_above_root.join("link")),
             dir.join("gone/deep")
         );
+    }
+
+    #[test]
+    fn a_path_that_exists_is_resolved_like_any_other() {
+        let temp = tempfile::tempdir().unwrap();
+        let dir = temp.path().canonicalize().unwrap();
+        std::fs::create_dir_all(dir.join("a/b")).unwrap();
+        symlink("a/b", dir.join("link")).unwrap();
+        for (typed, real) in [
+            ("a//./b/", "a/b"),
+            ("a/b/../../a", "a"),
+            ("link", "a/b"),
+            ("link/..", "a"),
+            ("a/../link/../b", "a/b"),
+        ] {
+            let resolved = resolve(&dir.join(typed));
+            assert_eq!(resolved.as_os_str(), dir.join(real).as_os_str());
+        }
     }
 
     #[test]

@@ -25,6 +25,9 @@ pub trait Platform {
     /// This must not wait for any of the volumes, since one may be a share that is dead.
     fn mount_points() -> Vec<PathBuf>;
 
+    /// Whether one look shows that an absolute path exists and leads through no symlink. `false` proves nothing.
+    fn is_surely_free_of_links(path: &Path) -> bool;
+
     /// Gives a path that exists, and has no symlink in it, as its volume has stored it.
     fn stored_spelling(existing: &Path) -> PathBuf;
 

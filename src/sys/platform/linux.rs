@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use jiff::Timestamp;
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::interface::Platform;
@@ -41,6 +42,12 @@ impl Platform for Linux {
         let table = std::fs::read("/proc/self/mountinfo").unwrap_or_default();
         let points = table.lines().filter_map(|line| line.split_str(" ").nth(4));
         points.map(unescape).collect()
+    }
+
+    /// `PATH` opens nothing, so this neither needs the right to read nor waits on a FIFO.
+    fn is_surely_free_of_links(path: &Path) -> bool {
+        let flags = OFlags::PATH | OFlags::CLOEXEC;
+        openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok()
     }
 
     /// Here `realpath` keeps the typed spelling, also on a volume that ignores case, so the folders have to tell.

@@ -65,6 +65,11 @@ impl Platform for MacOs {
         }
     }
 
+    /// A Mac could tell only by opening the file.
+    fn is_surely_free_of_links(_: &Path) -> bool {
+        false
+    }
+
     fn stored_spelling(existing: &Path) -> PathBuf {
         existing.canonicalize().unwrap_or_else(|_| existing.into())
     }
