@@ -7,6 +7,7 @@ use crate::commands::verb::{LockRequest, Planned, Report, Verb};
 use crate::error::{Error, Hint, Result};
 use crate::git::handover::Handover;
 use crate::sys::clock::Clock;
+use crate::sys::duration::Duration;
 use crate::sys::lock::{Attempt, Holder, Lock};
 use crate::ui::{Activity, Ui};
 use crate::worktree::locks::LockName;
@@ -134,12 +135,18 @@ impl<'a> Driver<'a> {
         if self.flags.dry_run {
             return Ok(Admission::Free);
         }
-        let _spinner = self.context.activity.spinner("waiting for the lock");
-        Ok(
-            match request.lock.attempt(&request.command, request.wait)? {
-                Attempt::Taken(lock) => Admission::Locked(lock),
-                Attempt::Busy(holder) => Admission::Barred(holder),
-            },
-        )
+        let mut attempt = request.lock.attempt(&request.command, Duration::ZERO)?;
+        if let Attempt::Busy(holder) = &attempt
+            && request.wait != Duration::ZERO
+        {
+            // A spinner would link the maths library into `git wt-guard`, whose hook would load it before every edit.
+            let why = format!("waiting for {holder}, which holds the lock");
+            self.context.activity.explain_wait_on_terminal(&why);
+            attempt = request.lock.attempt(&request.command, request.wait)?;
+        }
+        Ok(match attempt {
+            Attempt::Taken(lock) => Admission::Locked(lock),
+            Attempt::Busy(holder) => Admission::Barred(holder),
+        })
     }
 }

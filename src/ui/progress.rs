@@ -51,6 +51,13 @@ impl Activity {
         self.0.note(why);
     }
 
+    /// As [`Self::explain_wait`], for a wait that is too usual to be worth a line in a log or a mail from cron.
+    pub fn explain_wait_on_terminal(&self, why: &str) {
+        if stderr().is_terminal() {
+            self.explain_wait(why);
+        }
+    }
+
     fn start(&self, what: &str, template: &str, steps: usize) -> Progress {
         let bar = ProgressBar::with_draw_target(Some(steps as u64), ProgressDrawTarget::hidden());
         if !stderr().is_terminal() || self.0.is_quiet() {

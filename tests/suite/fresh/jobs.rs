@@ -94,6 +94,20 @@ fn a_held_worktree_is_exit_16_until_its_holder_is_killed() {
 }
 
 #[test]
+fn only_a_person_is_told_whom_a_job_waits_for() {
+    let lab = Lab::with_clones("");
+    let holder = job(&lab, "touch ../started; exec sleep 600");
+    let in_a_log = lab.run("repo", "git fresh run --wait 1s -- true");
+    in_a_log.exits(16);
+    assert!(!in_a_log.stderr.contains("waiting"), "{in_a_log}");
+
+    let mut terminal = lab.terminal("repo", "git fresh run --wait 5m -- true");
+    terminal.shows(&format!("waiting for pid {}", holder.0.id()));
+    drop(holder);
+    terminal.exits(0);
+}
+
+#[test]
 fn what_the_command_starts_is_not_locked_out() {
     Lab::with_clones("")
         .run(
