@@ -19,12 +19,13 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: .ci/release
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes debootstrap debian-archive-keyring
-          sudo .ci/try-release
+          sudo apt-get install --yes valgrind debootstrap debian-archive-keyring
+      - run: .ci/release
+      - if: runner.os == 'Linux'
+        run: sudo .ci/try-release
       - uses: actions/upload-artifact@v4
         with:
           name: git-upkeep-${{ matrix.os }}
