@@ -32,6 +32,15 @@ impl Yard {
         self.folder.path().join(relative)
     }
 
+    /// Has one of our programs read from the disk at its next start, as `/bin/true` once was. The pages that a linker
+    /// has just written are larger, and make a program start up to a third sooner until the machine is restarted.
+    pub fn drop_from_cache(&self, program: &str) {
+        let file = std::fs::File::open(self.programs.join(program)).unwrap();
+        file.sync_all().unwrap();
+        #[cfg(target_os = "linux")]
+        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+    }
+
     /// Words apart by blanks, run with no shell and no output.
     pub fn command(&self, line: &str) -> Command {
         let ours = &self.programs;

@@ -64,6 +64,7 @@ pub fn run_on_static_build(programs: &str) {
 
 /// `most` is the target, in times `/bin/true`.
 fn allow_edits(yard: &Yard, scale: usize, name: &str, most: f64) {
+    yard.drop_from_cache("git-wt-guard");
     yard.repository("repo", 100, 1);
     yard.sh("git -C repo worktree add -q .claude/worktrees/agent; : > empty.js");
     let has_node = yard.command("node empty.js").status().is_ok();
