@@ -46,8 +46,7 @@ fn restore(world: &World, repo: &str, entry: &Value) -> String {
     let id = entry["id"].as_str().unwrap();
     let script = match entry["kind"].as_str().unwrap() {
         "branch" => format!("git upkeep undo {id}; git log -p {} | sed 's/^+//'", entry["head"]),
-        // A repair has saved a link or a setting that no longer works, so we only have its undo planned and shown.
-        "repair" => format!("git upkeep undo -n {id}; git upkeep show {id}"),
+        "repair" => return undo_repair(world, repo, id),
         _ => format!(
             "git upkeep undo {id} --to ~/back; cd ~/back
              grep -rah --exclude=.git '^work-' . || true; git grep -h --cached '^work-' || true; git log -p | sed 's/^+//'
@@ -55,4 +54,34 @@ fn restore(world: &World, repo: &str, entry: &Value) -> String {
         ),
     };
     world.sh(repo, &script)
+}
+
+/// A repair has saved a link or a setting that no longer works. We bring that back and give it, and then put the one
+/// that works in its place again, since the other entries need it.
+fn undo_repair(world: &World, repo: &str, id: &str) -> String {
+    let shown = world.run(repo, &format!("git upkeep show {id} --json"));
+    let shown = shown.exits(0).json();
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let undo = format!("git upkeep undo {id} >&2");
+    let file = match shown["files"][0]["path"].as_str() {
+        // The file is as the entry has it, so the undo has nothing to change.
+        None => return world.sh(repo, &undo),
+        Some(".git") => format!("{}/.git", text(&shown["worktree"])),
+        Some(path) => format!(".git/{path}"),
+    };
+    let back = world.sh(
+        repo,
+        &format!(
+            "if [ -e {file} ]; then cp {file} ~/works; fi
+             {undo}; cat {file}
+             if [ -e ~/works ]; then mv -f ~/works {file}; else rm -f {file}; fi"
+        ),
+    );
+    let patch = text(&shown["patch"]);
+    let changes = patch.lines().skip_while(|line| !line.starts_with("@@"));
+    for line in changes.filter_map(|line| line.strip_prefix('+')) {
+        assert!(back.contains(line.trim()), "{file} lacks {line}: {back}");
+        world.count("lines of repairs restored", 1);
+    }
+    back
 }

@@ -29,7 +29,7 @@ const CAST: [fn(&World, &mut Dice); 10] = [
 ];
 
 /// A run in which one of these has never happened has proved too little.
-const EVENTS: [&str; 13] = [
+const EVENTS: [&str; 14] = [
     "audits",
     "caches deleted",
     "clones",
@@ -38,6 +38,7 @@ const EVENTS: [&str; 13] = [
     "folders moved",
     "jobs",
     "kills",
+    "lines of repairs restored",
     "live worktrees watched",
     "losses undone",
     "resets",
