@@ -102,6 +102,9 @@ fn judge(repo: &Repo, remote: &LocalRemote, search: &mut Search) -> Result<Findi
     )
 }
 
+/// Candidates, each by its folder.
+type Places = BTreeMap<PathBuf, Rc<Candidate>>;
+
 /// Reads each candidate once, since all the clones of one repository lose it together.
 #[derive(Default)]
 struct Search<'a> {
@@ -133,10 +136,15 @@ impl<'a> Search<'a> {
         let last_contact = last_contact(repo, &remote.name, &ours);
         let mut other_remotes = LocalRemote::all_of(repo)?;
         other_remotes.retain(|other| other.name != remote.name);
-        let mut by_likeness = BTreeMap::<_, BTreeMap<_, _>>::new();
+        // If the folder above has stayed, then the remote itself was renamed, moved or deleted.
+        let old_folder = paths::parent(old_home);
+        let has_left_alone = old_folder.is_dir();
+        let mut by_likeness = BTreeMap::<_, Places>::new();
+        let mut beside_old_place = Places::new();
         for candidate in self.candidates(repo, old_home) {
             let home = candidate.repo.home().to_owned();
             let likeness = paths::shared_ending(plain_name(&home), plain_name(old_home));
+            let must_have_been_renamed = has_left_alone || likeness == 0;
             let is_ruled_out = candidate.repo.common_dir == repo.common_dir
                 || candidate.is_clone_of(old_home)
                 || candidate.fetches_from(repo.home())
@@ -144,29 +152,31 @@ impl<'a> Search<'a> {
                 || other_remotes
                     .iter()
                     .any(|other| layout::home_of(&other.place) == home)
-                || (likeness == 0 && !may_have_been_renamed(&home, last_contact));
-            if !is_ruled_out {
-                by_likeness
-                    .entry(Reverse(likeness))
-                    .or_default()
-                    .insert(home, candidate);
+                || (must_have_been_renamed && !may_have_been_renamed(&home, last_contact));
+            if is_ruled_out {
+                continue;
             }
+            if paths::parent(&home) == old_folder {
+                beside_old_place.insert(home.clone(), candidate.clone());
+            }
+            by_likeness
+                .entry(Reverse(likeness))
+                .or_default()
+                .insert(home, candidate);
         }
         for mut best in by_likeness.into_values() {
-            best.retain(|_, candidate| {
+            let fits = |candidate: &Candidate| {
                 candidate.has_most_of(&ours) && may_trust(repo, &candidate.repo)
-            });
-            if best.len() > 1 {
-                let chain = Chain::read(&store_of(repo))?;
-                let is_lender =
-                    |candidate: &Rc<Candidate>| chain.borrows_from(&store_of(&candidate.repo));
-                if best.values().any(is_lender) {
-                    best.retain(|_, candidate| is_lender(candidate));
-                }
+            };
+            best.retain(|_, candidate| fits(candidate));
+            if best.is_empty() {
+                continue;
             }
-            if !best.is_empty() {
-                return Ok(best.into_keys().collect());
-            }
+            // A namesake elsewhere may be a backup, and the remote may just have got another name.
+            beside_old_place.retain(|_, candidate| fits(candidate));
+            best.append(&mut beside_old_place);
+            keep_only_lenders_if_any(&mut best, repo)?;
+            return Ok(best.into_keys().collect());
         }
         Ok(Vec::new())
     }
@@ -210,6 +220,19 @@ impl<'a> Search<'a> {
             .or_insert_with(|| Rc::new(Candidate::read(repo)))
             .clone()
     }
+}
+
+/// A clone that borrows objects mostly does so from its remote.
+fn keep_only_lenders_if_any(places: &mut Places, repo: &Repo) -> Result<()> {
+    if places.len() < 2 {
+        return Ok(());
+    }
+    let chain = Chain::read(&store_of(repo))?;
+    let is_lender = |candidate: &Rc<Candidate>| chain.borrows_from(&store_of(&candidate.repo));
+    if places.values().any(is_lender) {
+        places.retain(|_, candidate| is_lender(candidate));
+    }
+    Ok(())
 }
 
 /// Anybody can put a repository with the right commits into a shared folder, to be fetched from and pushed to.

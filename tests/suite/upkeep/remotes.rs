@@ -114,6 +114,34 @@ fn a_neighbour_that_has_not_changed_since_the_last_fetch_was_not_renamed() {
     lab.mends("job", "", &["dead-remote job"], &[]);
 }
 
+/// The backup has all that the clone knows of, but it has not changed since the clone was made.
+const OLD_BACKUP: &str = "cd ..; mkdir backup; cp -a origin.git backup; sleep 1.1
+    env -u GIT_COMMITTER_DATE git clone -q origin.git job";
+
+#[test]
+fn a_backup_is_not_taken_for_a_remote_that_was_deleted() {
+    let lab = Lab::with_clones(&format!("{OLD_BACKUP}; rm -rf origin.git"));
+    lab.mends("job", "", &[], &["dead-remote job"]);
+}
+
+#[test]
+fn a_renamed_remote_is_preferred_to_an_old_backup_of_its_old_name() {
+    let lab = Lab::with_clones(&format!("{OLD_BACKUP}; mv origin.git hub.git"));
+    lab.mends("job", "", &["dead-remote job"], &[]);
+    assert_eq!(url(&lab, "job"), lab.abs("hub.git"));
+}
+
+#[test]
+fn between_a_renamed_remote_and_a_new_backup_the_user_chooses() {
+    let lab =
+        Lab::with_clones("cd ..; mkdir backup; cp -a origin.git backup; mv origin.git hub.git");
+    lab.run("repo", "git upkeep mend")
+        .exits(1)
+        .says("backup/origin.git, or to")
+        .says("hub.git");
+    assert_eq!(url(&lab, "repo"), lab.abs("origin.git"));
+}
+
 #[test]
 fn a_url_that_turns_pushing_off_is_left_alone() {
     let lab = Lab::with_clones("git clone -q ../origin.git vendor/thing");
