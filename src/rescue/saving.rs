@@ -234,7 +234,8 @@ impl Rescue {
 
     /// Says how many paths of the worktree itself it holds.
     pub fn count_paths(&self) -> usize {
-        self.checkouts.first().map_or(0, |top| top.files.len())
+        let of_each = self.checkouts.iter().map(|checkout| checkout.files.len());
+        of_each.sum()
     }
 
     /// Whether all that it holds is a clean checkout, on the refs that the worktree has now.

@@ -157,12 +157,17 @@ impl Discard {
             .map_err(|error| error.hint(Hint::NothingChanged))
     }
 
+    pub fn count_changed_submodules(&self) -> usize {
+        let changes = self.status.changes.iter();
+        changes
+            .filter(|change| self.status.is_submodule(&change.path))
+            .count()
+    }
+
     pub fn changes_nothing(&self) -> bool {
-        let mut changes = self.status.changes.iter();
-        let has_dirty_submodule = changes.any(|change| self.status.is_submodule(&change.path));
         self.head == self.goal.head
             && self.paths.iter().all(|path| self.is_our_catalog(path))
-            && !has_dirty_submodule
+            && self.count_changed_submodules() == 0
             && self.operation.is_none()
             && self.leftover_locks.is_empty()
             && self.caches.is_empty()

@@ -177,6 +177,17 @@ fn submodule_drift_is_cleared_and_comes_back() {
 }
 
 #[test]
+fn a_reset_tells_of_what_it_takes_from_a_submodule() {
+    let lab = Lab::with_clones(
+        "git init -q ../lib; (cd ../lib; commit code); git submodule -q add ../lib; git commit -qm lib; git push -q
+         put lib/code edited; put lib/new",
+    );
+    lab.run("repo", "git fresh reset -n")
+        .says("and the changes in 1 submodule into a rescue");
+    lab.run("repo", "git fresh reset -y").says("moved 2 paths");
+}
+
+#[test]
 fn a_submodule_that_becomes_a_file_is_saved_whole_or_not_touched() {
     let lab = Lab::with_clones(
         "git init -q lib; (cd lib; commit code); git add lib; git commit -qm lib; git push -q; cd lib; git branch own",

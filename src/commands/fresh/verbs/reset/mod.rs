@@ -331,6 +331,10 @@ impl ResetPlan {
         if self.own_commits > 0 {
             saved.push(count(self.own_commits, "commit"));
         }
+        let submodules = self.discard.count_changed_submodules();
+        if submodules > 0 {
+            saved.push(format!("the changes in {}", count(submodules, "submodule")));
+        }
         if let Some(operation) = self.discard.operation {
             saved.push(format!("the unfinished {operation}"));
         }
