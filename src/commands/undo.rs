@@ -1,6 +1,8 @@
 //! The one verb behind `git upkeep undo`, `git fresh undo`, `git wt-prune undo` and `git wt-guard restore ID`. Each of
 //! those is a [`Door`], which says which entry is meant and how the outcome is told.
 
+use std::path::Path;
+
 use super::context::Context;
 use super::verb::{LockRequest, Planned, Verb, require_yes};
 use crate::error::{Error, Hint, Result};
@@ -33,6 +35,11 @@ pub trait Door {
     /// Whether the user has left it to us which entry is meant.
     fn means_the_latest(&self) -> bool;
 
+    /// Whether the user has named this worktree, or this rescue of it.
+    fn names(&self, _root: &Path, _id: &str) -> bool {
+        false
+    }
+
     fn choose(&self, timeline: &Timeline, context: &Context) -> Result<Request>;
 
     fn when_busy(&self, lock: &RepoLock, holder: Holder) -> Result<Self::Report> {
@@ -60,6 +67,8 @@ pub struct UndoThrough<D> {
     door: D,
     locks: Vec<RepoLock>,
     lifetime: Lifetime,
+    /// The entry that is meant was on the timeline before anything was settled.
+    was_known: bool,
     settled: Vec<Settled>,
 }
 
@@ -68,6 +77,7 @@ impl<D: Door> UndoThrough<D> {
     pub fn new(door: D, context: &Context) -> Result<Self> {
         let lifetime = Lifetime::read(door.repo().settings()?)?;
         let request = door.choose(&Timeline::read(door.repo())?, context);
+        let was_known = request.is_ok();
         let mut locks = request
             .and_then(|request| request.locks())
             .unwrap_or_default();
@@ -78,6 +88,7 @@ impl<D: Door> UndoThrough<D> {
             door,
             locks,
             lifetime,
+            was_known,
             settled: Vec::new(),
         })
     }
@@ -92,6 +103,25 @@ impl<D: Door> UndoThrough<D> {
             },
             context,
         )
+    }
+
+    /// Whether the worktree that is meant has come back when an interrupted run was settled.
+    fn has_settled_it(&self, is_known: bool) -> bool {
+        let mut brought_back = self.settled.iter().filter_map(Settled::brought_back);
+        if self.door.means_the_latest() {
+            // An interrupted removal is the latest one, so to roll it back was the undo.
+            return brought_back.next().is_some();
+        }
+        !is_known && brought_back.any(|(root, id)| self.was_known || self.door.names(root, id))
+    }
+
+    /// A failure has no report, so it has to tell of what was settled itself.
+    fn after_settling(&self, error: Error) -> Error {
+        if self.settled.is_empty() {
+            return error;
+        }
+        let news: Vec<_> = self.settled.iter().map(ToString::to_string).collect();
+        error.wrap(format!("{}; nothing else was undone", news.join("; ")))
     }
 
     fn plan_for(&self, request: Request, timeline: &Timeline, may_write: bool) -> Result<Undo> {
@@ -139,13 +169,11 @@ impl<D: Door> Verb for UndoThrough<D> {
     fn plan(&mut self, context: &Context) -> Result<Planned<Self>> {
         let timeline = Timeline::read(self.door.repo())?;
         let request = self.door.choose(&timeline, context);
-        // An interrupted removal is the latest one, so to roll it back was the undo.
-        if self.settled.iter().any(Settled::has_brought_back)
-            && (request.is_err() || self.door.means_the_latest())
-        {
+        if self.has_settled_it(request.is_ok()) {
             return Ok(Planned::Stop(self.report(None, Tense::Did, context)));
         }
-        self.plan_for(request?, &timeline, context.may_write)
+        let request = request.map_err(|error| self.after_settling(error))?;
+        self.plan_for(request, &timeline, context.may_write)
             .map(Planned::Go)
     }
 

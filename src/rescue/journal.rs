@@ -74,10 +74,12 @@ pub enum Settled {
     /// If a new worktree has taken its place, the old folder is `aside`.
     RemovalRolledBack {
         root: PathBuf,
+        id: String,
         aside: Option<PathBuf>,
     },
     UndoFinished {
         root: PathBuf,
+        id: String,
     },
     UndoRolledBack {
         root: PathBuf,
@@ -86,11 +88,14 @@ pub enum Settled {
 }
 
 impl Settled {
-    pub fn has_brought_back(&self) -> bool {
-        matches!(
-            self,
-            Self::RemovalRolledBack { .. } | Self::UndoFinished { .. }
-        )
+    /// Gives the worktree that is back, and the id of the rescue that it needs no more.
+    pub fn brought_back(&self) -> Option<(&Path, &str)> {
+        match self {
+            Self::RemovalRolledBack { root, id, .. } | Self::UndoFinished { root, id } => {
+                Some((root, id))
+            }
+            _ => None,
+        }
     }
 }
 
@@ -104,7 +109,7 @@ impl Display for Settled {
                     show(root)
                 )
             }
-            Self::RemovalRolledBack { root, aside } => {
+            Self::RemovalRolledBack { root, aside, .. } => {
                 write!(f, "Rolled back the interrupted removal of {}", show(root))?;
                 match aside {
                     Some(aside) => write!(
@@ -115,7 +120,7 @@ impl Display for Settled {
                     None => Ok(()),
                 }
             }
-            Self::UndoFinished { root } => {
+            Self::UndoFinished { root, .. } => {
                 write!(f, "Finished the interrupted undo of {}", show(root))
             }
             Self::UndoRolledBack { root } => {
@@ -239,8 +244,12 @@ fn settle(repo: &Repo, mut journal: Journal) -> Result<Option<Settled>> {
         Task::Remove => Settled::RemovalRolledBack {
             root,
             aside: journal.roll_back_removal(repo)?,
+            id: journal.id,
         },
-        Task::Undo if journal.settle_undo(repo)? => Settled::UndoFinished { root },
+        Task::Undo if journal.settle_undo(repo)? => Settled::UndoFinished {
+            root,
+            id: journal.id,
+        },
         Task::Undo => Settled::UndoRolledBack { root },
         // Somebody may have worked there since, so only they can say whether to go on.
         Task::Rebuild | Task::Replace => return Ok(None),

@@ -80,6 +80,11 @@ impl Door for Undo {
         self.named.is_none()
     }
 
+    fn names(&self, root: &Path, id: &str) -> bool {
+        let named = self.named.as_ref();
+        named.is_some_and(|named| named.as_root == root || named.typed == Path::new(id))
+    }
+
     fn choose(&self, timeline: &Timeline, _context: &Context) -> Result<Request> {
         let Some(placed) = find(timeline, self.named.as_ref())? else {
             let message = match &self.named {

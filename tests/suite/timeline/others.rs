@@ -19,6 +19,20 @@ fn a_reset_spares_a_worktree_that_a_prune_has_in_transit() {
 }
 
 #[test]
+fn to_roll_back_a_removal_is_the_undo_only_of_the_worktree_that_was_named() {
+    for (named, exit) in [(INNER, 0), ("mistyped", 1)] {
+        let lab = Lab::with_clones(&format!("git worktree add -q {INNER}; put {INNER}/new"));
+        let pausing = lab.git_that_pauses("upkeep-transit", "kill -KILL $PPID");
+        lab.run("repo", &format!("{pausing} git-wt-prune --idle 0 --dirty"));
+        assert!(!lab.exists(&format!("repo/{INNER}")));
+        lab.run("repo", &format!("git wt-prune undo {named}"))
+            .exits(exit)
+            .says("Rolled back");
+        assert!(lab.exists(&format!("repo/{INNER}/new")));
+    }
+}
+
+#[test]
 fn a_reset_spares_a_worktree_that_is_added_while_it_saves() {
     let lab = Lab::with_clones("put .git/info/exclude .claude; put .claude/settings.json");
     let pausing = lab.git_that_pauses(
