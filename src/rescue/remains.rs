@@ -291,7 +291,7 @@ impl Remains {
             "{BRANCH_PREFIX}{}",
             name_for_branch(paths::name(&self.root), b"_")
         );
-        if matches!(files::is_vacant(&self.root), Ok(true)) {
+        if matches!(files::looks_vacant(&self.root), Ok(true)) {
             RecoveryCommand::Add { git, root, branch }
         } else {
             RecoveryCommand::RestoreOnNewBranch { git, root, branch }

@@ -18,8 +18,10 @@ pub fn exists(path: &Path) -> bool {
 }
 
 /// Finder leaves such a file in any folder that it has shown. It is nobody's work.
+pub(super) const FINDER_FILE: &str = ".DS_Store";
+
 pub fn is_of_finder(path: &Path) -> bool {
-    path.ends_with(".DS_Store")
+    path.ends_with(FINDER_FILE)
 }
 
 pub fn is_folder(path: &Path) -> bool {
@@ -76,6 +78,18 @@ pub fn is_vacant(path: &Path) -> Result<bool> {
     match stat(path)? {
         None => Ok(true),
         Some(meta) => Ok(meta.is_dir() && list(path)?.is_empty()),
+    }
+}
+
+/// As [`is_vacant`], where what Finder has left does not count. To its user such a folder is empty.
+pub fn looks_vacant(path: &Path) -> Result<bool> {
+    match stat(path)? {
+        None => Ok(true),
+        Some(meta) if meta.is_dir() => {
+            let mut entries = list(path)?.into_iter();
+            Ok(entries.all(|entry| is_of_finder(&entry) && !is_folder(&entry)))
+        }
+        Some(_) => Ok(false),
     }
 }
 

@@ -213,6 +213,18 @@ pub fn symlink(target: &Path, link: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Empties a folder that only looks vacant, since neither git nor a rename would take its place.
+pub fn remove_what_finder_left(folder: &Path) -> Result<()> {
+    if !files::looks_vacant(folder)? {
+        return Ok(());
+    }
+    let file = folder.join(files::FINDER_FILE);
+    match fs::remove_file(&file) {
+        Err(error) if input::is_absent(&error) => Ok(()),
+        outcome => outcome.at("remove", &file),
+    }
+}
+
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).at(&format!("move {} to", show(from)), to)
 }

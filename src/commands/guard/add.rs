@@ -72,7 +72,7 @@ impl Verb for Add<'_> {
         if registry::find(&self.repo.common_dir, root)?.is_some() {
             return Err(refuse("is a registered worktree already"));
         }
-        if !files::is_vacant(root)? {
+        if !files::looks_vacant(root)? {
             return Err(refuse("exists and is not empty"));
         }
         let new_folders = root.ancestors().take_while(|folder| !files::exists(folder));
@@ -152,6 +152,7 @@ impl<'a> Add<'a> {
         if let Some(branch) = self.branch {
             git = git.args(["-b", branch]);
         }
+        write::remove_what_finder_left(&self.root)?;
         git.arg("--").arg(&self.root).args(self.start).run()?;
 
         let root = identity::resolve(&self.root);

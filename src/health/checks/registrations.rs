@@ -146,11 +146,11 @@ impl Registration<'_> {
         let is_in_doubt = rival_nearness == Some(own_nearness)
             || !layout::has_valid_head(&self.loose.admin)
             // It may be what is left of a repository, with commits in it.
-            || (files::is_folder(&dot_git) && !files::is_vacant(&dot_git)?)
+            || (files::is_folder(&dot_git) && !files::looks_vacant(&dot_git)?)
             // It may be another worktree that has been put here.
             || (flaw.is_of_linked_worktree() && !is_original(self.root, self.loose))
             // It may be the place for a volume that is not mounted.
-            || (files::is_vacant(self.root)? && self.is_locked_by_a_person()?);
+            || (files::looks_vacant(self.root)? && self.is_locked_by_a_person()?);
         if is_in_doubt {
             return Ok(finding.with_hint(Hint::LinkByHand {
                 command: self.restore(),

@@ -42,7 +42,7 @@ pub fn obstacle(repo: &Repo, entry: &Entry, root: &Path) -> Result<Option<Error>
             free,
         })));
     }
-    if !is_folder_back(entry, root) && !files::is_vacant(root)? {
+    if !is_folder_back(entry, root) && !files::looks_vacant(root)? {
         return Ok(Some(taken.hint(Hint::MoveFolderAway {
             root: root.into(),
             free,
@@ -170,6 +170,7 @@ impl RemovalUndo {
             return Err(Error::new(failure.to_string()));
         }
         submodules::relink(checkout, &set, root)?;
+        write::remove_what_finder_left(root)?;
         write::rename(&transit, root)
     }
 }

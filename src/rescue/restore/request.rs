@@ -142,7 +142,7 @@ impl Request {
     /// What a killed run has begun there does not count.
     fn require_new(&self, root: &Path) -> Result<()> {
         let is_free =
-            files::is_vacant(root)? && registry::find(&self.repo.common_dir, root)?.is_none();
+            files::looks_vacant(root)? && registry::find(&self.repo.common_dir, root)?.is_none();
         if is_free || !journal::interrupted(&self.repo, Task::Rebuild, root)?.is_empty() {
             return Ok(());
         }

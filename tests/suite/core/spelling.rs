@@ -220,6 +220,41 @@ fn what_finder_leaves_is_no_work_and_no_fault() {
 }
 
 #[test]
+fn a_folder_that_only_finder_has_written_to_is_empty() {
+    let lab = Lab::with_repo(
+        "git worktree add -q ../wt; put ../wt/work; git wt-prune --idle 0 --dirty
+         for folder in wt added copy; do put ../$folder/.DS_Store; done",
+    );
+    lab.sh("repo", "git wt-prune undo; test -e ../wt/work");
+    lab.sh("repo", "git wt-guard add ../added; test -e ../added/.git");
+    lab.sh(
+        "wt",
+        "git upkeep undo $(git upkeep save | cut -d' ' -f2) --to ../copy; test -e ../copy/work",
+    );
+}
+
+#[test]
+fn a_folder_with_the_name_of_finders_file_is_not_deleted() {
+    let lab = Lab::with_repo(
+        "git worktree add -q ../wt; git wt-prune --idle 0; put ../wt/.DS_Store/work; put ../added/.DS_Store/work",
+    );
+    lab.run("repo", "git wt-prune undo").exits(1).says("taken");
+    lab.run("repo", "git wt-guard add ../added")
+        .exits(1)
+        .says("not empty");
+    assert!(lab.exists("wt/.DS_Store/work") && lab.exists("added/.DS_Store/work"));
+}
+
+#[test]
+fn the_place_of_an_unmounted_volume_is_not_filled_because_finder_has_shown_it() {
+    let lab = Lab::with_repo(
+        "git worktree add -q --lock ../volume; rm -r ../volume; put ../volume/.DS_Store",
+    );
+    lab.run("repo", "git upkeep mend").exits(1);
+    assert!(!lab.exists("volume/.git"));
+}
+
+#[test]
 fn a_folder_behind_a_symlink_is_the_same_folder() {
     let lab = Lab::with_repo(
         "git worktree add -q ../trees/wt; ln -s trees ../link; ln -s repo ../alias; git clone -q --shared . ../borrower",
