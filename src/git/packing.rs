@@ -14,7 +14,7 @@ use crate::sys::{access, files, paths, write};
 
 /// A larger pack is not written again, since an agent is waiting meanwhile.
 const LARGEST_MERGED: u64 = 32 << 20;
-/// Nor is one with more objects, so that a checkpoint costs the same however many there are.
+/// Nor is one with more objects, so that packing takes the same time however many checkpoints there are.
 const MOST_MERGED_OBJECTS: usize = 3_000;
 
 struct Pack {

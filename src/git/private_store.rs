@@ -22,6 +22,9 @@ pub struct PrivateStore {
     folder: Option<PathBuf>,
     hash: gix::hash::Kind,
     reader: OnceCell<gix::odb::Handle>,
+    /// Nearly all that we write is new, and the other reader would list every pack again for each such object. To miss
+    /// a pack that has come since only makes a second copy.
+    reader_of_known_packs: OnceCell<gix::odb::Handle>,
     added: Cell<Added>,
 }
 
@@ -46,6 +49,7 @@ impl PrivateStore {
             folder: None,
             hash: repo.format.hash,
             reader: OnceCell::new(),
+            reader_of_known_packs: OnceCell::new(),
             added: Cell::default(),
         }
     }
@@ -74,7 +78,22 @@ impl PrivateStore {
         Ok(self.reader.get())
     }
 
+    fn reader_of_known_packs(&self) -> Result<Option<&gix::odb::Handle>> {
+        let Some(reader) = self.reader()? else {
+            return Ok(None);
+        };
+        Ok(Some(self.reader_of_known_packs.get_or_init(|| {
+            let mut reader = reader.clone();
+            reader.refresh_never();
+            reader
+        })))
+    }
+
     pub fn has(&self, id: ObjectId) -> Result<bool> {
+        self.has_by(self.reader()?, id)
+    }
+
+    fn has_by(&self, reader: Option<&gix::odb::Handle>, id: ObjectId) -> Result<bool> {
         let Some(folder) = &self.folder else {
             return Ok(false);
         };
@@ -82,7 +101,7 @@ impl PrivateStore {
         if let Some(loose) = files::stat(&loose_path(folder, id))? {
             return Ok(loose.len() > 0);
         }
-        Ok(self.reader()?.is_some_and(|reader| reader.exists(&id)))
+        Ok(reader.is_some_and(|reader| reader.exists(&id)))
     }
 
     /// Gives the kind and the size of an object, or `None` if it is not here.
@@ -137,7 +156,7 @@ impl PrivateStore {
         let Some(folder) = &self.folder else {
             return Ok(id);
         };
-        if self.has(id)? {
+        if self.has_by(self.reader_of_known_packs()?, id)? {
             return Ok(id);
         }
         let file = loose_path(folder, id);

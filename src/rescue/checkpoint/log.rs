@@ -1,6 +1,6 @@
 //! One user's checkpoints of a repository: a private folder with a log of records and a store of objects.
 //!
-//! To add one appends a line and writes what is new, so it costs the same however many there are.
+//! To add one appends a line and writes what is new, so it costs much the same however many there are.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::ErrorKind;

@@ -371,6 +371,19 @@ fn similar_versions_of_a_file_are_packed_and_their_size_is_told() {
 }
 
 #[test]
+fn content_that_has_been_packed_is_not_stored_again() {
+    let lab = Lab::with_repo("head -c 3145728 /dev/urandom > data; git upkeep save");
+    let objects = ".git/upkeep/checkpoints/objects";
+    let is_only_packed = format!(
+        "ls {objects}/pack/*.pack; test ! -e {objects}/$(git hash-object data | sed 's|..|&/|')"
+    );
+    let packs = lab.sh("repo", &is_only_packed);
+    lab.sh("repo", "cp data copy; git upkeep save");
+    assert_eq!(lab.sh("repo", &is_only_packed), packs);
+    assert_eq!(lab.entries("repo")[0]["files"], 2);
+}
+
+#[test]
 fn one_skipped_file_does_not_narrow_the_checkpoint_after_a_write() {
     let lab = Lab::with_repo(
         "dd if=/dev/null of=huge bs=1048576 seek=40; git upkeep save; put README by-a-person",
