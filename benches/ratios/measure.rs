@@ -135,8 +135,8 @@ pub fn slowest(runs: usize, run: impl FnMut() -> Sample) -> Sample {
 }
 
 /// The mean time and the highest memory, for a cost that comes in bursts.
-pub fn mean(runs: usize, run: impl FnMut() -> Sample) -> Sample {
-    let samples: Vec<_> = std::iter::repeat_with(run).take(runs).collect();
+pub fn mean(samples: &[Sample]) -> Sample {
+    let runs = samples.len();
     Sample {
         seconds: samples.iter().map(|sample| sample.seconds).sum::<f64>() / runs as f64,
         cpu_seconds: samples.iter().map(|sample| sample.cpu_seconds).sum::<f64>() / runs as f64,

@@ -14,15 +14,25 @@ const STRETCH: usize = 1_000;
 
 struct Agent<'a> {
     yard: &'a Yard,
+    repo: &'a str,
     edits: Cell<usize>,
 }
 
-impl Agent<'_> {
+impl<'a> Agent<'a> {
+    fn in_new_repository(yard: &'a Yard, repo: &'a str, files: usize) -> Self {
+        yard.repository(repo, files, 1);
+        Self {
+            yard,
+            repo,
+            edits: Cell::new(0),
+        }
+    }
+
     /// Adds a line to a file, and gives the hook's command for the tool that has done so.
     fn edit(&self, tool: &str) -> Command {
         let number = self.edits.replace(self.edits.get() + 1);
         let file = format!("src/{0}/file-{0}.c", number % EDITED_FILES);
-        let cwd = self.yard.path("repo");
+        let cwd = self.yard.path(self.repo);
         let mut opened = std::fs::File::options()
             .append(true)
             .open(cwd.join(&file))
@@ -41,18 +51,23 @@ impl Agent<'_> {
         command
     }
 
-    fn writes(&self, number: usize) -> Sample {
-        mean(number, || once(self.edit("Edit")))
+    fn write(&self) -> Sample {
+        once(self.edit("Edit"))
+    }
+
+    /// The files are kept from growing, which would be measured too.
+    fn take_edits_back(&self) {
+        self.yard.sh(&format!(
+            "cd {}; for n in $(seq 0 {}); do git show :src/$n/file-$n.c > src/$n/file-$n.c; done",
+            self.repo,
+            EDITED_FILES - 1
+        ));
     }
 }
 
 pub fn run(yard: &Yard, scale: usize) {
     let files = 100_000 * scale;
-    yard.repository("repo", files, 1);
-    let agent = Agent {
-        yard,
-        edits: Cell::new(0),
-    };
+    let agent = Agent::in_new_repository(yard, "repo", files);
     let status = || yard.command("git -C repo status --porcelain");
     for (step, tool, most) in [
         ("a write tool", "Edit", 0.2),
@@ -75,31 +90,29 @@ pub fn run(yard: &Yard, scale: usize) {
 
     const ENTRIES: usize = 10_000;
     yard.sh("git -C repo upkeep drop -y --older-than 0");
-    let first = agent.writes(STRETCH);
-    let kibibytes: f64 = yard
-        .sh("du -sk repo/.git/upkeep | cut -f1")
-        .parse()
-        .unwrap();
+    for _ in 1..ENTRIES / STRETCH {
+        for _ in 0..STRETCH {
+            agent.write();
+        }
+        agent.take_edits_back();
+    }
+    // The first ones are saved in a second repository, in turn with the last, so that a busy minute hits both.
+    let newcomer = Agent::in_new_repository(yard, "new", files);
+    let (first, last): (Vec<_>, Vec<_>) = (0..STRETCH)
+        .map(|_| (newcomer.write(), agent.write()))
+        .unzip();
+    let kibibytes: f64 = yard.sh("du -sk new/.git/upkeep | cut -f1").parse().unwrap();
     report_disk(
         &format!("checkpoint: {STRETCH} small edits"),
         kibibytes * 1024.0 / 1e6,
         10.0,
     );
-    for _ in 2..ENTRIES / STRETCH {
-        agent.writes(STRETCH);
-        // The files are kept from growing, which would be measured too.
-        yard.sh(&format!(
-            "cd repo; for n in $(seq 0 {}); do git show :src/$n/file-$n.c > src/$n/file-$n.c; done",
-            EDITED_FILES - 1
-        ));
-    }
-    let last = agent.writes(STRETCH);
     let what = format!("checkpoint: the last {STRETCH} of {ENTRIES}, mean");
     report(
         &what,
-        last,
+        mean(&last),
         &format!("the first {STRETCH}"),
-        first,
+        mean(&first),
         Target::Within(1.25),
         None,
     );
