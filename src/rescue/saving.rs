@@ -232,7 +232,7 @@ impl Rescue {
         write::sync_folder(&self.folder.path)
     }
 
-    /// Says how many paths of the worktree itself it holds.
+    /// Says how many paths it holds, those in submodules too.
     pub fn count_paths(&self) -> usize {
         let of_each = self.checkouts.iter().map(|checkout| checkout.files.len());
         of_each.sum()
