@@ -38,6 +38,8 @@ mod text;
 
 #[cfg(fuzzing)]
 pub use agents::fuzz;
+#[doc(hidden)]
+pub use cli::git_wt_guard_without_runtime;
 pub use cli::{git_alternates_fix, git_fresh, git_upkeep, git_wt_guard, git_wt_prune};
 
 /// Makes a property test run the same cases every time, and write no files.

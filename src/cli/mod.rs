@@ -9,4 +9,7 @@ mod manual;
 mod output;
 mod start;
 
-pub use start::{git_alternates_fix, git_fresh, git_upkeep, git_wt_guard, git_wt_prune};
+pub use start::{
+    git_alternates_fix, git_fresh, git_upkeep, git_wt_guard, git_wt_guard_without_runtime,
+    git_wt_prune,
+};

@@ -17,6 +17,7 @@ pub mod path_list;
 pub mod paths;
 mod platform;
 pub mod process;
+pub mod runtime;
 mod spelling;
 pub mod stored;
 mod time_limit;

@@ -4,6 +4,7 @@ mod dispatch;
 mod install;
 mod payloads;
 mod restore;
+mod streams;
 
 use serde_json::{Value, json};
 
