@@ -81,6 +81,14 @@ fn invalid(why: impl ToString) -> Unusable {
 
 /// Follows the `.git` of the real path `root`, by git's own rules.
 pub fn follow(root: &Path) -> Result<Dirs, Unusable> {
+    match follow_existing(root) {
+        Err(Unusable::NoDotGit) if !root.is_dir() => Err(Unusable::FolderGone),
+        followed => followed,
+    }
+}
+
+/// As [`follow`], without a look at whether `root` itself is there. One that is gone just has no `.git`.
+pub fn follow_existing(root: &Path) -> Result<Dirs, Unusable> {
     let dot_git = root.join(".git");
     let git_dir = match dot_git.metadata() {
         Ok(meta) if !meta.is_dir() => read_gitlink(&dot_git)?,
@@ -90,8 +98,7 @@ pub fn follow(root: &Path) -> Result<Dirs, Unusable> {
                 .ok_or_else(|| invalid("it is a folder that holds no repository"));
         }
         Err(error) if !input::is_absent(&error) => return Err(invalid(error)),
-        Err(_) if root.is_dir() => return Err(Unusable::NoDotGit),
-        Err(_) => return Err(Unusable::FolderGone),
+        Err(_) => return Err(Unusable::NoDotGit),
     };
     Dirs::of(&git_dir).ok_or_else(|| Unusable::DeadTarget {
         target: git_dir.into(),

@@ -14,8 +14,15 @@ pub use super::spelling::{are_alike, fold};
 
 /// Gives the real place that an absolute path names, even if its end does not exist.
 pub fn resolve(path: &Path) -> PathBuf {
-    let real = follow_links(path);
-    if !Host::IGNORES_UNICODE_FORM && !ignores_case(&real) {
+    let (real, heeds_case) = match existing_without_links(path) {
+        // The path is there, so to miss it in other case is proof enough.
+        Some(real) => {
+            let twin = in_other_case(&real);
+            (real, twin.is_some_and(|twin| id_of(&twin).is_none()))
+        }
+        None => (follow_each_link(path), false),
+    };
+    if !Host::IGNORES_UNICODE_FORM && (heeds_case || !ignores_case(&real)) {
         return real;
     }
     let Some(existing) = real.ancestors().find(|place| place.exists()) else {
@@ -28,10 +35,16 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 /// As [`resolve`], keeping the spelling. A dangling symlink is followed too, since a write lands at its target.
 pub fn follow_links(path: &Path) -> PathBuf {
+    existing_without_links(path).unwrap_or_else(|| follow_each_link(path))
+}
+
+/// Gives the real path where one look shows it, as it does for most paths.
+fn existing_without_links(path: &Path) -> Option<PathBuf> {
+    (path.is_absolute() && Host::is_surely_free_of_links(path)).then(|| paths::without_dots(path))
+}
+
+fn follow_each_link(path: &Path) -> PathBuf {
     const MOST_LINKS: u8 = 40;
-    if path.is_absolute() && Host::is_surely_free_of_links(path) {
-        return paths::without_dots(path);
-    }
     let follow = |path: &Path| gix::path::realpath_opts(path, Path::new("/"), MOST_LINKS);
     // gix refuses a `..` above the root, which the system allows. A loop of links leads nowhere, so it stays as it is.
     follow(path).unwrap_or_else(|_| {
@@ -43,20 +56,24 @@ pub fn follow_links(path: &Path) -> PathBuf {
 /// Whether the volume that holds `path` ignores case. It looks up the innermost name that exists, in other case.
 pub fn ignores_case(path: &Path) -> bool {
     for place in path.ancestors() {
-        let name = paths::name(place);
-        if !name.iter().any(u8::is_ascii_alphabetic) {
-            continue;
-        }
-        if let Some(id) = id_of(place) {
-            let other_case = if name.iter().any(u8::is_ascii_lowercase) {
-                name.to_ascii_uppercase()
-            } else {
-                name.to_ascii_lowercase()
-            };
-            return id_of(&place.with_file_name(paths::from_bytes(&other_case))) == Some(id);
+        if let Some(twin) = in_other_case(place)
+            && let Some(id) = id_of(place)
+        {
+            return id_of(&twin) == Some(id);
         }
     }
     false
+}
+
+/// Gives a path with its last name in other case, if that has a letter.
+fn in_other_case(path: &Path) -> Option<PathBuf> {
+    let name = paths::name(path);
+    let other_case = if name.iter().any(u8::is_ascii_lowercase) {
+        name.to_ascii_uppercase()
+    } else {
+        name.to_ascii_lowercase()
+    };
+    (other_case != name).then(|| path.with_file_name(paths::from_bytes(&other_case)))
 }
 
 fn id_of(path: &Path) -> Option<FileId> {

@@ -28,7 +28,7 @@ impl Checkout {
             if root.ends_with(".git") {
                 return None;
             }
-            if let RootState::Linked(dirs) | RootState::Whole(dirs) = gitlink::test(root) {
+            if let RootState::Linked(dirs) | RootState::Whole(dirs) = gitlink::test_existing(root) {
                 return Some(Self {
                     root: root.into(),
                     dirs,

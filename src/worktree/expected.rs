@@ -38,9 +38,14 @@ pub struct Surroundings<'a> {
 
 /// Judges the real path `folder`. Gives `None` if no worktree is expected there.
 pub fn locate(folder: &Path, around: &Surroundings) -> Result<Option<ExpectedRoot>> {
+    let folder_exists = folder.is_dir();
     let mut candidates = Vec::new();
     for root in folder.ancestors() {
-        let state = gitlink::test(root);
+        let state = if folder_exists {
+            gitlink::test_existing(root)
+        } else {
+            gitlink::test(root)
+        };
         if root == folder && state.is_linked() {
             return Ok(Some(ExpectedRoot {
                 root: root.into(),
@@ -51,7 +56,7 @@ pub fn locate(folder: &Path, around: &Surroundings) -> Result<Option<ExpectedRoo
         candidates.push((root, state));
     }
     let repos = repos_around(folder, &candidates, around.cwd);
-    let shapes = shapes_of(folder, &repos, around)?;
+    let shapes = shapes_of(folder_exists, &repos, around)?;
 
     // Nothing beyond the first sound linked worktree can be the innermost root.
     if let Some(sound) = candidates.iter().position(|(_, state)| state.is_linked()) {
@@ -205,10 +210,10 @@ fn repo_at(root: &Path, state: &RootState) -> Option<Dirs> {
     }
 }
 
-fn shapes_of(folder: &Path, repos: &[Dirs], around: &Surroundings) -> Result<Shapes> {
+fn shapes_of(folder_exists: bool, repos: &[Dirs], around: &Surroundings) -> Result<Shapes> {
     let mut built_in = around.built_in_shapes.to_vec();
     // To resolve a shape takes time. A folder that exists lies in no place that does not.
-    if folder.is_dir() {
+    if folder_exists {
         built_in.retain(|shape| shape.is_relative() || shapes::fixed_start(shape).exists());
     }
     let mut shapes = Shapes::new(&built_in);

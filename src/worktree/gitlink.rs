@@ -116,7 +116,16 @@ impl Display for Flaw {
 
 /// Judges the real path `root` by git's own rules, and by the pointer back, which git does not check.
 pub fn test(root: &Path) -> RootState {
-    let dirs = match layout::follow(root) {
+    judge(root, layout::follow(root))
+}
+
+/// As [`test`], for a folder that is known to be there. This saves the hook one look for each folder of a path.
+pub fn test_existing(root: &Path) -> RootState {
+    judge(root, layout::follow_existing(root))
+}
+
+fn judge(root: &Path, followed: Result<Dirs, Unusable>) -> RootState {
+    let dirs = match followed {
         Ok(dirs) if dirs.is_linked() => dirs,
         Ok(dirs) => return RootState::Whole(dirs),
         Err(why) => return RootState::Broken(Flaw::Unusable(why)),
