@@ -1,5 +1,5 @@
-//! Rust's own start-up reads the map of the process's memory, only to word a stack overflow well. That is about a tenth
-//! of the hook's time, so we start without it where the C library gives `std` the arguments itself, as glibc does.
+//! Rust's own start-up reads the map of the process's memory, only to word a stack overflow well. That is nearly a
+//! tenth of the static hook's time, so we start without it on glibc, which gives `std` the arguments itself.
 
 #![cfg_attr(target_env = "gnu", no_main)]
 

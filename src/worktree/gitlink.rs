@@ -119,7 +119,8 @@ pub fn test(root: &Path) -> RootState {
     judge(root, layout::follow(root))
 }
 
-/// As [`test`], for a folder that is known to be there. This saves the hook one look for each folder of a path.
+/// As [`test()`], for a caller that knows the folder to be there, or need not tell a missing one from a ghost. This
+/// saves the hook one look for each folder of a path.
 pub fn test_existing(root: &Path) -> RootState {
     judge(root, layout::follow_existing(root))
 }
