@@ -51,8 +51,9 @@ pub fn new_text(lines: usize) -> String {
         .collect()
 }
 
+/// A run takes about a millisecond. The median of a few hundred would vary by a tenth from one try to the next.
 fn beside(yard: &Yard, other: &str) -> [Sample; 2] {
-    side_by_side(301, [&|| fed(yard, HOOK), &|| fed(yard, other)])
+    side_by_side(3001, [&|| fed(yard, HOOK), &|| fed(yard, other)])
 }
 
 /// `programs` is the folder of a static build.
