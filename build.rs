@@ -1,15 +1,22 @@
-//! Links the hook so that it starts quickly. It runs before every edit of an agent, and starting is most of its time.
+//! Tells the linker what a build with glibc needs.
 
 use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let target = env::var("TARGET").unwrap_or_default();
+    if !env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        return;
+    }
     let is_static =
         env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
-    if target.ends_with("-linux-gnu") && !is_static {
-        // At a fixed address, the loader has no pointers to adjust in each run. With the unwinder inside, it has one
-        // library less to load.
+    if is_static {
+        // `src/sys/platform/static_glibc.rs` stands in for these.
+        for function in ["getpwnam", "getpwuid_r", "_dl_get_origin"] {
+            println!("cargo::rustc-link-arg=-Wl,--wrap={function}");
+        }
+    } else {
+        // The hook runs before every edit of an agent, and starting is most of its time. At a fixed address, the loader
+        // has no pointers to adjust in each run. With the unwinder inside, it has one library less to load.
         for argument in [
             "-no-pie",
             "-Wl,--whole-archive",

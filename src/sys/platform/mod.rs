@@ -7,6 +7,8 @@ pub mod process;
 mod linux;
 #[cfg(not(target_os = "macos"))]
 mod procfs;
+#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+mod static_glibc;
 
 #[cfg(target_os = "macos")]
 mod libproc;
