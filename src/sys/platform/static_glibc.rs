@@ -19,7 +19,7 @@ unsafe extern "C" {
 }
 
 /// To look for a user beyond `/etc/passwd`, glibc loads the host's libraries, and a static program crashes in those.
-/// This takes too long to be done at each start of the hook.
+/// We wait for the first lookup, so that a hook that looks up nobody pays nothing.
 fn keep_to_local_users() {
     static DONE: Once = Once::new();
     DONE.call_once(|| {
