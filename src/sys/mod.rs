@@ -6,6 +6,7 @@ pub mod attributes;
 pub mod child;
 pub mod clock;
 pub mod copy;
+pub mod disk_jobs;
 pub mod duration;
 pub mod files;
 pub mod identity;

@@ -31,7 +31,7 @@ use crate::sys::lock::{Attempt, Lock};
 use crate::sys::mounts::Mounts;
 use crate::sys::process::ProcessTable;
 use crate::sys::usage::Usage;
-use crate::sys::{files, write};
+use crate::sys::{disk_jobs, files, write};
 use crate::text::show;
 use crate::worktree::gitlink;
 use crate::worktree::locks::{LockName, RepoLock};
@@ -215,26 +215,18 @@ impl Remover<'_> {
             processes: ProcessTable::read(),
             mounts: Mounts::read(),
         };
-        let finish = |(outcome, begun): (&mut &mut Outcome, Result<InTransit, Stop>)| {
-            let done = begun.and_then(|moved| self.complete(moved, outcome, &after));
-            outcome.is_branch_deleted = false;
-            let (fate, journal) = match done {
-                Ok(journal) => (Fate::Removed, Some(journal)),
-                Err(Stop::Keep(reason)) => (Fate::KeptAfterAll(*reason), None),
-                Err(Stop::Fail(error)) => (Fate::Failed(error), None),
-            };
-            outcome.fate = fate;
-            let contents = outcome
-                .facts
-                .contents
-                .as_ref()
-                .filter(|_| journal.is_some());
-            outcome.caches = contents
-                .map(|contents| contents.caches.clone())
-                .unwrap_or_default();
-            journal
-        };
-        batch.par_iter_mut().zip(begun).map(finish).collect()
+        let mut journals: Vec<_> = batch.iter().map(|_| None).collect();
+        disk_jobs::scope(batch.len(), |deletions| {
+            let all = batch.par_iter_mut().zip(begun).zip(&mut journals);
+            all.for_each(|((outcome, begun), journal)| {
+                let saved = begun.and_then(|moved| self.save_or_put_back(moved, outcome, &after));
+                deletions.spawn(move |_| {
+                    let done = saved.and_then(|moved| self.delete(moved, outcome));
+                    *journal = record_fate(outcome, done);
+                });
+            });
+        });
+        journals
     }
 
     fn begin(
@@ -308,12 +300,12 @@ impl Remover<'_> {
         Ok(())
     }
 
-    fn complete(
+    fn save_or_put_back(
         &self,
         mut moved: InTransit,
         outcome: &mut Outcome,
         host: &HostState,
-    ) -> Result<Journal, Stop> {
+    ) -> Result<InTransit, Stop> {
         if let Err(stop) = self.save_and_unregister(&mut moved, outcome, host) {
             moved.journal.roll_back_removal(self.repo)?;
             return Err(match stop {
@@ -321,6 +313,10 @@ impl Remover<'_> {
                 keep => keep,
             });
         }
+        Ok(moved)
+    }
+
+    fn delete(&self, moved: InTransit, outcome: &mut Outcome) -> Result<Journal, Stop> {
         outcome.rescue = Some(moved.rescue.into_entry());
         let deleted = moved
             .journal
@@ -451,6 +447,22 @@ impl Remover<'_> {
                 }
             });
     }
+}
+
+/// Notes how a removal has ended, and gives its journal if the folder has gone.
+fn record_fate(outcome: &mut Outcome, done: Result<Journal, Stop>) -> Option<Journal> {
+    let (fate, journal) = match done {
+        Ok(journal) => (Fate::Removed, Some(journal)),
+        Err(Stop::Keep(reason)) => (Fate::KeptAfterAll(*reason), None),
+        Err(Stop::Fail(error)) => (Fate::Failed(error), None),
+    };
+    outcome.fate = fate;
+    outcome.is_branch_deleted = false;
+    outcome.caches = match (&journal, &outcome.facts.contents) {
+        (Some(_), Some(contents)) => contents.caches.clone(),
+        _ => Vec::new(),
+    };
+    journal
 }
 
 fn branch_to_delete(planned: &Outcome) -> Option<(String, StoredId)> {

@@ -56,6 +56,26 @@ fn killed_at_any_step_the_next_run_finishes_the_job() {
 }
 
 #[test]
+fn killed_while_one_is_deleted_and_another_is_saved_both_come_back() {
+    let lab = Lab::with_merged_worktree(WORK);
+    lab.sh(
+        "repo",
+        "git worktree add -q ../other; put ../other/.env another; put ../other/work changed",
+    );
+    let states = || [lab.state("wt"), lab.state("other")];
+    let before = states();
+    let check = |step| {
+        lab.run(
+            "repo",
+            "git wt-prune undo $LAB/wt; git wt-prune undo $LAB/other",
+        );
+        assert_eq!(states(), before, "killed at step {step}");
+        assert_no_debris(&lab, step);
+    };
+    lab.kill_at_every_step("repo", &REMOVE, || is_in_transit(&lab), check);
+}
+
+#[test]
 fn an_undo_killed_at_any_step_can_be_run_again() {
     let lab = Lab::with_merged_worktree(WORK);
     let before = lab.state("wt");

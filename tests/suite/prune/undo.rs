@@ -33,6 +33,27 @@ fn undo_brings_back_all_that_a_removal_took() {
 }
 
 #[test]
+fn each_of_many_deep_worktrees_comes_back_under_a_macs_limit_of_open_files() {
+    let lab = Lab::with_repo(
+        "commit .gitignore $'.env\\nnode_modules/'
+         for n in $(seq 20); do
+             git worktree add -q ../w$n; put ../w$n/.env secret-$n; put ../w$n/node_modules/$(seq -s / 15)/file
+         done",
+    );
+    let states = || (1..=20).map(|n| lab.sh(&format!("w{n}"), "cat .env; git status -sb"));
+    let before: Vec<_> = states().collect();
+
+    lab.sh("repo", &format!("ulimit -n 256; {PRUNE} --dirty"));
+    assert_eq!(lab.sh("repo", "ls -A ..; git branch"), "repo\n* main");
+
+    lab.sh(
+        "repo",
+        "for n in $(seq 20); do git wt-prune undo $LAB/w$n; done",
+    );
+    assert_eq!(states().collect::<Vec<_>>(), before);
+}
+
+#[test]
 fn commits_that_only_the_worktree_knew_are_pinned() {
     let lab = Lab::with_merged_worktree(
         "git config branch.wt.description mine; git switch -q --detach; commit in-reflog",
